@@ -1,0 +1,46 @@
+import type { Fields } from './values.ts';
+
+export const CHANGES = ['create', 'upsert', 'update', 'delete', 'undelete', 'snapshot'] as const;
+export type Change = (typeof CHANGES)[number];
+
+export const MAX_EVENT_BYTES = 1024 * 1024;
+
+export interface Origin {
+  /** Who published: `client:crm` or `rule:won`. Versions compare only within one publisher. */
+  readonly by: string;
+  /** The replay ID of the set-aside event that an admin applied by publishing this copy. */
+  readonly applies?: number;
+}
+
+/** An event as the log keeps it. */
+export interface Event {
+  /** The version of this format. */
+  readonly v: 1;
+  readonly eventId: string;
+  /** Set when the publisher supplied the event ID. Only such an event can be repeated, so only it is remembered. */
+  readonly repeatable?: true;
+  readonly id: string;
+  readonly change: Change;
+  readonly fields: Fields;
+  readonly previous?: Fields;
+  /** A canonical number. */
+  readonly version?: number | string;
+  /** When the hub took the event, in epoch milliseconds. */
+  readonly time: number;
+  readonly origin: Origin;
+}
+
+export interface NumberedEvent {
+  readonly replayId: number;
+  readonly event: Event;
+}
+
+/** A cheap estimate of the memory that fields take, for bounding caches and batches. */
+export function weightOf(fields: Fields): number {
+  let bytes = 200;
+  for (const name in fields) {
+    const value = fields[name];
+    bytes += 24 + (typeof value === 'string' ? value.length : 0);
+  }
+  return bytes;
+}
