@@ -1,0 +1,44 @@
+import type { Signals } from '../runtime/signals.ts';
+import type { Param, Sql } from './sql.ts';
+
+export interface Reader {
+  /** Queries made in the same tick travel together. */
+  query<Row>(statement: Sql): Promise<Row[]>;
+}
+
+/** Where `insertMany` writes. */
+export interface Insert {
+  readonly table: string;
+  readonly columns: Readonly<Record<string, 'bigint' | 'text'>>;
+  /** What follows ON CONFLICT. */
+  readonly onConflict?: string;
+}
+
+/** Writes are queued, and travel with the next query or with the commit, which fails if any of them did. */
+export interface Transaction extends Reader {
+  run(statement: Sql): void;
+  /** `values` holds the rows one after another, each in the order of the columns. */
+  insertMany(into: Insert, values: readonly Param[]): void;
+  afterCommit(callback: () => void): void;
+}
+
+export interface Database {
+  /** Resolves once the commit is durable. Await nothing but the transaction's own queries inside it. */
+  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T>;
+  /** Reads one snapshot, beside the writers. */
+  read<T>(work: (reader: Reader) => Promise<T>): Promise<T>;
+  readonly signals: Signals;
+  close(): Promise<void>;
+}
+
+/** The first row of a query that always has one. */
+export async function one<Row>(reader: Reader, statement: Sql): Promise<Row> {
+  const [row] = await reader.query<Row>(statement);
+  if (row === undefined) throw new Error('The store has lost a row that it must have');
+  return row;
+}
+
+export function insertText({ table, columns, onConflict }: Insert, source: string): string {
+  const conflict = onConflict ? ` ON CONFLICT ${onConflict}` : '';
+  return `INSERT INTO ${table} (${Object.keys(columns).join(', ')}) ${source}${conflict}`;
+}

@@ -1,0 +1,111 @@
+import pg from 'pg';
+import { SECOND } from '../model/duration.ts';
+import type { Signals } from '../runtime/signals.ts';
+import { type Database, type Insert, insertText, type Reader, type Transaction } from './database.ts';
+import { PostgresRelay } from './postgres-relay.ts';
+import { runSession, type Step } from './session.ts';
+import { type Dialect, type List, type Param, raw, type Sql, sql } from './sql.ts';
+
+const array = (values: List): Sql =>
+  // An empty list takes its type from where it is used.
+  values.length === 0 ? sql`'{}'` : sql`${values}::${raw(typeof values[0] === 'number' ? 'bigint' : 'text')}[]`;
+
+const dialect: Dialect = {
+  placeholder: (position) => `$${position}`,
+  list: (values) => values,
+  inList: (values) => sql`= ANY(${array(values)})`,
+  listed: (values) => sql`unnest(${array(values)}) list(wanted)`,
+  // OFFSET 0 keeps this an index probe for each value. As a plain join it got slower with every run on a growing table.
+  lookUp: (table, values, condition) =>
+    sql`${dialect.listed(values)} CROSS JOIN LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0) ${table}`,
+  forUpdate: sql`FOR UPDATE`,
+  forShare: sql`FOR SHARE`,
+  lockSetup: sql`SELECT pg_advisory_xact_lock(hashtext('postrider.' || current_schema()))`,
+  now: sql`(extract(epoch FROM clock_timestamp()) * 1000)::bigint`,
+  name: sql`TEXT COLLATE "C"`,
+  clustered: sql``,
+};
+
+const SETTINGS = [
+  // A node that freezes inside a transaction must not keep its locks.
+  `SET idle_in_transaction_session_timeout = '15s'`,
+  `SET statement_timeout = '60s'`,
+  'SET jit = off',
+  // Statistics lag behind tables that grow this fast, and every query has an index meant for it.
+  'SET enable_seqscan = off',
+  // Every other level waits for the local disk, and may wait for standbys as the operator chose.
+  `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`,
+];
+
+const types = new pg.TypeOverrides();
+for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+
+function insertQuery(into: Insert, values: readonly Param[]): pg.QueryConfig {
+  const columnTypes = Object.values(into.columns);
+  const columns = columnTypes.map((): Param[] => []);
+  values.forEach((value, index) => void columns[index % columns.length]?.push(value));
+  const arrays = columnTypes.map((type, index) => `$${index + 1}::${type}[]`);
+  return { text: insertText(into, `SELECT * FROM unnest(${arrays.join(', ')})`), values: columns };
+}
+
+function queryOf(step: Step): pg.QueryConfig {
+  if ('into' in step) return insertQuery(step.into, step.values);
+  const { text, params } = step.statement.render(dialect);
+  return { text, values: params };
+}
+
+class PostgresDatabase implements Database {
+  private readonly pool: pg.Pool;
+  private readonly relay: PostgresRelay;
+  private readonly prepared = new WeakSet<pg.PoolClient>();
+  readonly signals: Signals;
+
+  constructor(url: string) {
+    const connection: pg.ClientConfig = {
+      connectionString: url,
+      application_name: 'postrider',
+      connectionTimeoutMillis: 10 * SECOND,
+      query_timeout: 70 * SECOND,
+      keepAlive: true,
+    };
+    this.pool = new pg.Pool({ ...connection, pipeline: true, types, max: 16 });
+    // A broken connection fails its queries, or leaves the pool if it is idle. The event adds nothing.
+    this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+    this.relay = new PostgresRelay(connection);
+    this.signals = this.relay.signals;
+  }
+
+  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.run('BEGIN ISOLATION LEVEL READ COMMITTED', work);
+  }
+
+  read<T>(work: (reader: Reader) => Promise<T>): Promise<T> {
+    return this.run('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.relay.close(), this.pool.end()]);
+  }
+
+  private async run<T>(begin: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    const client = await this.pool.connect();
+    // After a failed step PostgreSQL refuses the rest, and takes the COMMIT behind them as a rollback.
+    const execute = (steps: readonly Step[]): Promise<unknown[][]> =>
+      Promise.all(steps.map(queryOf).map(async (query) => (await client.query(query)).rows));
+    try {
+      if (!this.prepared.has(client)) await client.query(SETTINGS.join(';'));
+      this.prepared.add(client);
+      const result = await runSession(execute, begin, work);
+      client.release();
+      return result;
+    } catch (error) {
+      // Closing the connection rolls back, and works on one that no longer answers.
+      client.release(true);
+      throw error;
+    }
+  }
+}
+
+export function openPostgres(url: string): Database {
+  return new PostgresDatabase(url);
+}

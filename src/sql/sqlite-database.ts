@@ -1,0 +1,76 @@
+import { Mutex } from '../runtime/mutex.ts';
+import { Signals } from '../runtime/signals.ts';
+import type { Database, Reader, Transaction } from './database.ts';
+import { runSession, type Step } from './session.ts';
+import { type Dialect, sql } from './sql.ts';
+import type { SqliteStep } from './sqlite-connection.ts';
+import { SqliteThread } from './sqlite-thread.ts';
+
+const dialect: Dialect = {
+  placeholder: () => '?',
+  list: (values) => JSON.stringify(values),
+  inList: (values) => sql`IN (SELECT value FROM json_each(${values}))`,
+  listed: (values) => sql`(SELECT value AS wanted FROM json_each(${values})) list`,
+  // CROSS JOIN fixes the order of the loops.
+  lookUp: (table, values, condition) => sql`${dialect.listed(values)} CROSS JOIN ${table} ON ${condition}`,
+  // One writer at a time needs no row locks.
+  forUpdate: sql``,
+  forShare: sql``,
+  lockSetup: sql`SELECT 1`,
+  now: sql`CAST(unixepoch('subsec') * 1000 AS INTEGER)`,
+  name: sql`TEXT`,
+  clustered: sql`WITHOUT ROWID`,
+};
+
+export interface SqliteLink {
+  execute(steps: readonly SqliteStep[]): Promise<unknown[][]>;
+  close(): Promise<void>;
+}
+
+/** A connection that transactions take in turn. */
+class Turns {
+  private readonly mutex = new Mutex();
+
+  constructor(readonly link: SqliteLink) {}
+
+  run<T>(begin: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
+    const execute = (steps: readonly Step[]): Promise<unknown[][]> =>
+      this.link.execute(steps.map((step) => ('into' in step ? step : step.statement.render(dialect))));
+    return this.mutex.run(async () => {
+      try {
+        return await runSession(execute, begin, work);
+      } catch (error) {
+        await this.link.execute([{ text: 'ROLLBACK', params: [] }]);
+        throw error;
+      }
+    });
+  }
+}
+
+export class SqliteDatabase implements Database {
+  readonly signals = new Signals();
+  private readonly writer: Turns;
+  private readonly reader: Turns;
+
+  constructor(writer: SqliteLink, reader?: SqliteLink) {
+    this.writer = new Turns(writer);
+    this.reader = reader ? new Turns(reader) : this.writer;
+  }
+
+  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    return this.writer.run('BEGIN IMMEDIATE', work);
+  }
+
+  read<T>(work: (reader: Reader) => Promise<T>): Promise<T> {
+    return this.reader.run('BEGIN', work);
+  }
+
+  async close(): Promise<void> {
+    for (const { link } of new Set([this.reader, this.writer])) await link.close();
+  }
+}
+
+/** Readers get a thread of their own, which starts with the first read, so that no admin query holds up a writer. */
+export function openSqlite(file: string): Database {
+  return new SqliteDatabase(new SqliteThread(file), new SqliteThread(file));
+}
