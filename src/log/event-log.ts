@@ -1,9 +1,12 @@
 import type { Event } from '../model/event.ts';
 
-export interface LogEntry {
-  readonly offset: number;
-  readonly event: Event;
-}
+/**
+ * A position that holds no event which this release can read (another program's write, a newer format) says why in
+ * `unreadable`. The subscriber sets it aside with that reason and goes on.
+ */
+export type LogEntry =
+  | { readonly offset: number; readonly event: Event; readonly unreadable?: undefined }
+  | { readonly offset: number; readonly event?: undefined; readonly unreadable: string };
 
 /** The log holds the offsets from `start` up to, but not including, `end`. A new log has 0 for both. */
 export interface LogBounds {
