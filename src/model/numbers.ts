@@ -43,3 +43,7 @@ export function javaDouble(value: number | string): string {
   if (size === 0 || (size >= 1e-3 && size < 1e7)) return Number.isInteger(value) ? `${value}.0` : String(value);
   return value.toExponential().replace(/(\.\d+)?e\+?/, (_, fraction = '.0') => `${fraction}E`);
 }
+
+export function isLess(a: number | string, b: number | string): boolean {
+  return typeof a === 'number' && typeof b === 'number' ? a < b : new Decimal(a).lessThan(b);
+}

@@ -21,3 +21,8 @@ export function shown(input: unknown): string {
 export function isPlainObject(input: unknown): input is Record<string, unknown> {
   return typeof input === 'object' && input !== null && Object.getPrototypeOf(input) === Object.prototype;
 }
+
+/** Outside text made fit to store and to print. PostgreSQL refuses NUL, and a terminal obeys other control characters. */
+export function printable(text: string): string {
+  return text.toWellFormed().replace(/[^\P{Cc}\n\t]/gu, ' ');
+}

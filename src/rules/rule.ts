@@ -20,3 +20,12 @@ export interface Rule {
   readonly when?: Formula;
   readonly routes: readonly Route[];
 }
+
+/** The name of the built-in destination through which a rule publishes. No declared name has a colon. */
+export function ruleEventDestination(rule: string): string {
+  return `rule:${rule}`;
+}
+
+export function isRuleEvent(destination: string): boolean {
+  return destination.startsWith(ruleEventDestination(''));
+}

@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { z } from 'zod';
+import { isLoopback } from '../model/loopback.ts';
+import { Names } from '../model/names.ts';
+import type { Config, Destination } from './config.ts';
+import { Resolver } from './resolver.ts';
+import { configSchema } from './schema.ts';
+import { resolveChannels } from './sections/channels.ts';
+import { resolveClients } from './sections/clients.ts';
+import { resolveDestinations } from './sections/destinations.ts';
+import { resolveKafka } from './sections/kafka.ts';
+import { mixesDeletes, resolveRules } from './sections/rules.ts';
+import { parseSettings } from './settings.ts';
+import { type Environment, YamlSource } from './yaml-source.ts';
+
+/** Throws a `ConfigError` that lists every mistake with its line. */
+export function loadConfig(file: string, env: Environment = process.env): Config {
+  return parseConfig(readFileSync(file, 'utf8'), file, env);
+}
+
+export function parseConfig(text: string, file: string, env: Environment = {}): Config {
+  const source = new YamlSource(file, text);
+  const raw = parseSettings(configSchema, source.read(env) || {}, source.report);
+  const config = raw && resolveConfig(raw, new Resolver(dirname(file), source.report));
+  source.throwIfMistaken();
+  return config as Config;
+}
+
+function resolveConfig(raw: z.output<typeof configSchema>, at: Resolver): Config {
+  if (raw.database && !raw.kafka) {
+    at.at('database').mistake('A shared database needs a shared log. Add kafka, or remove database.');
+  }
+  const { listen, publicUrl, organizationId, database, retention } = raw;
+  const channels = resolveChannels(raw.objects, raw.events, at);
+  const declared = resolveDestinations(
+    raw.destinations,
+    { channels, organizationId, mixesDeletes: (name) => mixesDeletes(raw.rules, name) },
+    at.at('destinations'),
+  );
+  const { rules, eventDestinations } = resolveRules(raw.rules, channels, new Names(declared), at.at('rules'));
+  return {
+    listen,
+    publicUrl,
+    dataDir: at.fullPath(raw.dataDir),
+    organizationId,
+    kafka: raw.kafka && resolveKafka(raw.kafka, at.at('kafka')),
+    database,
+    retention,
+    clients: resolveClients(raw.clients, channels, !isLoopback(listen.host), at.at('clients')),
+    channels,
+    destinations: new Names<Destination>([...declared, ...eventDestinations]),
+    rules,
+  };
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import type { Channel } from '../../model/channel.ts';
+import type { FieldTypeName } from '../../model/field-types.ts';
+import type { Names } from '../../model/names.ts';
+import { compileFormula } from '../../rules/formula/compile.ts';
+import { type Formula, FormulaError } from '../../rules/formula/formula.ts';
+import { type Route, type Rule, ruleEventDestination, TRIGGERS } from '../../rules/rule.ts';
+import { unique } from '../../runtime/collections.ts';
+import type { OutboundMessageDestination, RuleEventDestination } from '../config.ts';
+import type { Resolver } from '../resolver.ts';
+import { apiName, label, list, named, nonEmptyList, section, text } from '../settings.ts';
+import { defaultPolicy } from './delivery-policy.ts';
+import { findCycle } from './rule-cycles.ts';
+
+const publishSchema = section({ event: text, fields: named(apiName, text) });
+
+export const rulesSchema = named(
+  label,
+  section({
+    object: text,
+    on: nonEmptyList(z.enum(TRIGGERS)).default(['change']),
+    when: text.optional(),
+    send: list(text).default([]),
+    publish: publishSchema.optional(),
+  }),
+);
+
+type RawRules = z.output<typeof rulesSchema>;
+
+export function mixesDeletes(rules: RawRules, destination: string): boolean {
+  const triggers = Object.values(rules)
+    .filter((rule) => rule.send.some((name) => name.toLowerCase() === destination.toLowerCase()))
+    .flatMap((rule) => rule.on);
+  return triggers.includes('delete') && triggers.some((trigger) => trigger !== 'delete');
+}
+
+function resolveFormula(source: string, channel: Channel, type: FieldTypeName, at: Resolver): Formula | undefined {
+  try {
+    return compileFormula(source, channel, type);
+  } catch (error) {
+    if (!(error instanceof FormulaError)) throw error;
+    const start = Math.max(0, error.position - 50);
+    const excerpt = source.slice(start, error.position + 50).replace(/\s/g, ' ');
+    const pointer = `${' '.repeat(error.position - start)}^`;
+    return at.mistake(`At character ${error.position + 1}: ${error.message}\n    ${excerpt}\n    ${pointer}`);
+  }
+}
+
+function sendRoute(destination: OutboundMessageDestination, channel: Channel, at: Resolver): Route {
+  if (destination.channel !== channel) {
+    at.mistake(`${destination.name} takes ${destination.channel.name}, but this rule is for ${channel.name}.`);
+  }
+  const sent = destination.idField ? [...destination.fields, destination.idField] : destination.fields;
+  const needs = sent.filter((field) => channel.fields.all.includes(field)).map((field) => field.name);
+  return { destination: destination.name, needs: unique(needs) };
+}
+
+function publishRoute(destination: RuleEventDestination, sources: Record<string, string>, at: Resolver): Route {
+  const { name, channel, event } = destination;
+  if (event.kind !== 'event') at.at('event').mistake(`${event.name} is an object. A rule publishes one of the events.`);
+  const formulas = at.at('fields').each(sources, (fieldName, source, here) => {
+    const field = here.find(event.fields, fieldName, `field of ${event.name}`);
+    const formula = field && resolveFormula(source, channel, field.type, here);
+    return field && formula && { field, formula };
+  });
+  const given = Object.keys(sources).map((fieldName) => event.fields.get(fieldName));
+  for (const field of event.fields.all.filter((field) => field.required && !given.includes(field))) {
+    at.at('fields').mistake(`${event.name} requires ${field.name}. Give it a formula.`);
+  }
+  const needs = unique(formulas.flatMap(({ formula }) => formula.fields)).filter((field) => channel.fields.get(field));
+  return { destination: name, needs, formulas };
+}
+
+/** Also gives the built-in destination of each rule that publishes. */
+export function resolveRules(
+  raw: RawRules,
+  channels: Names<Channel>,
+  destinations: Names<OutboundMessageDestination>,
+  at: Resolver,
+): { rules: Rule[]; eventDestinations: RuleEventDestination[] } {
+  const eventDestinations: RuleEventDestination[] = [];
+  const rules = at.each(raw, (name, { object, on, when, send, publish }, here): Rule | undefined => {
+    const channel = here.at('object').find(channels, object, 'object or event');
+    if (!channel) return undefined;
+    if (send.length === 0 && !publish) here.mistake('This rule does nothing. Give it send, publish or both.');
+    if (on.includes('becomes-true') && !when) here.at('on').mistake('becomes-true needs a when.');
+    if (channel.kind === 'event' && on.includes('delete')) here.at('on').mistake('A platform event is never deleted.');
+
+    const targets = here.at('send').findAll(destinations, send, 'destination');
+    const routes = targets.map((destination) => sendRoute(destination, channel, here.at('send')));
+    const event = publish && here.at('publish', 'event').find(channels, publish.event, 'event');
+    if (publish && event) {
+      const destination = { ...defaultPolicy(ruleEventDestination(name)), type: 'rule-event', channel, event } as const;
+      const cycle = findCycle(eventDestinations, destination);
+      if (cycle) here.at('publish').mistake(`These rules would publish for ever: ${cycle.join(' → ')}.`);
+      else eventDestinations.push(destination);
+      routes.push(publishRoute(destination, publish.fields, here.at('publish')));
+    }
+    const condition = when ? resolveFormula(when, channel, 'boolean', here.at('when')) : undefined;
+    return { name, channel, on: new Set(on), when: condition, routes };
+  });
+  return { rules, eventDestinations };
+}

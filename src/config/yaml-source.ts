@@ -1,0 +1,83 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { isPlainObject } from '../model/values.ts';
+import { ConfigError, type Mistake, type Path, type Report } from './config-error.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const SYNTAX_HINTS: Record<string, string> = {
+  TAB_AS_INDENT: 'Indent with spaces.',
+  DUPLICATE_KEY: 'Remove or rename one of them.',
+};
+const QUOTING_HINT = 'Check the indent, and put single quotes round a value that has any of " : { } # ! & in it.';
+
+/** A YAML file that knows the line of each of its keys, and gathers the mistakes found in it. */
+export class YamlSource {
+  private readonly lines = new LineCounter();
+  private readonly document: Document;
+  private readonly mistakes: Mistake[] = [];
+
+  constructor(
+    private readonly file: string,
+    text: string,
+  ) {
+    // In the failsafe schema every value is text, so a secret such as 0123 or a formula such as 1.10 stays as typed.
+    // A pretty error would quote the file, secrets and all.
+    this.document = parseDocument(text, {
+      schema: 'failsafe',
+      merge: true,
+      prettyErrors: false,
+      lineCounter: this.lines,
+    });
+    // Later syntax errors mostly follow from the first.
+    for (const { pos, code, message } of this.document.errors.slice(0, 1)) {
+      const hint = SYNTAX_HINTS[code] ?? QUOTING_HINT;
+      this.mistakes.push({ line: this.lines.linePos(pos[0]).line, key: '', message: `${message}. ${hint}` });
+    }
+    this.throwIfMistaken();
+  }
+
+  /** The content, with `${NAME}` read from the environment after parsing, so that a value is never taken for YAML. */
+  read(env: Environment): unknown {
+    const expand = (value: unknown, path: Path): unknown => {
+      if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
+      if (isPlainObject(value)) {
+        return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
+      }
+      return String(value ?? '').replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped: string, name: string) => {
+        if (escaped) return whole.slice(1);
+        if (!env[name]) this.report(path, `The environment variable ${name} is not set, or is empty.`);
+        return env[name] ?? '';
+      });
+    };
+    const content = expand(this.document.toJS(), []);
+    this.throwIfMistaken();
+    return content;
+  }
+
+  readonly report: Report = (path, message) => {
+    const key = path.map((part) => (typeof part === 'number' ? `[${part}]` : `.${part}`)).join('');
+    this.mistakes.push({ line: this.lineOf(path), key: key.slice(1), message });
+  };
+
+  throwIfMistaken(): void {
+    if (this.mistakes.length === 0) return;
+    throw new ConfigError(
+      this.file,
+      this.mistakes.toSorted((a, b) => a.line - b.line),
+    );
+  }
+
+  /** The line of the deepest part of the path that is in the file. */
+  private lineOf(path: Path): number {
+    let node: unknown = this.document.contents;
+    let offset = 0;
+    for (const part of path) {
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && key.value === part) : undefined;
+      node = isSeq(node) ? node.items[Number(part)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+    }
+    return Math.max(1, this.lines.linePos(offset).line);
+  }
+}

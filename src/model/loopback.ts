@@ -1,0 +1,4 @@
+/** Whether a host name or address, as a URL or a config spells it, can only be this machine. */
+export function isLoopback(host: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+}

@@ -1,0 +1,56 @@
+import type { Milliseconds } from '../model/duration.ts';
+import type { Reader, Transaction } from '../sql/database.ts';
+import { FOR_SHARE, NOW, type Sql, sql } from '../sql/sql.ts';
+
+/** The right to work on a channel or a destination. Each claim has a higher epoch than the last. */
+export interface Fence {
+  readonly resource: string;
+  readonly epoch: number;
+}
+
+export class LostOwnership extends Error {}
+
+const liveNodes = (silence: Milliseconds): Sql => sql`SELECT id FROM nodes WHERE seen_at > ${NOW} - ${silence}`;
+
+/** Notes that the node is alive, and gives all that have been heard from within `silence`. */
+export async function heartbeat(tx: Transaction, node: string, silence: Milliseconds): Promise<string[]> {
+  tx.run(sql`INSERT INTO nodes (id, seen_at) VALUES (${node}, ${NOW})
+             ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`);
+  return listNodes(tx, silence);
+}
+
+export async function listNodes(reader: Reader, silence: Milliseconds): Promise<string[]> {
+  const rows = await reader.query<{ id: string }>(sql`${liveNodes(silence)} ORDER BY id`);
+  return rows.map((row) => row.id);
+}
+
+export function leave(tx: Transaction, node: string): void {
+  tx.run(sql`DELETE FROM nodes WHERE id = ${node}`);
+}
+
+/** Takes a resource, unless another live node has it. */
+export async function claim(
+  tx: Transaction,
+  resource: string,
+  node: string,
+  silence: Milliseconds,
+): Promise<Fence | undefined> {
+  const [fence] = await tx.query<Fence>(sql`
+    INSERT INTO owners (resource, node, epoch) VALUES (${resource}, ${node}, 1)
+    ON CONFLICT (resource) DO UPDATE SET node = excluded.node, epoch = owners.epoch + 1
+    WHERE owners.node = excluded.node OR owners.node NOT IN (${liveNodes(silence)})
+    RETURNING resource, epoch`);
+  return fence;
+}
+
+export function release(tx: Transaction, resource: string, node: string): void {
+  tx.run(sql`UPDATE owners SET node = '', epoch = epoch + 1 WHERE resource = ${resource} AND node = ${node}`);
+}
+
+/** Throws unless the fence still holds, and keeps it from moving until the transaction ends. */
+export async function checkFence(tx: Transaction, { resource, epoch }: Fence): Promise<void> {
+  const [owner] = await tx.query<{ epoch: number }>(
+    sql`SELECT epoch FROM owners WHERE resource = ${resource} ${FOR_SHARE}`,
+  );
+  if (owner?.epoch !== epoch) throw new LostOwnership(`${resource} has another owner now`);
+}

@@ -1,0 +1,33 @@
+import type { StoredRecord } from '../model/record.ts';
+import type { Insert, Reader, Transaction } from '../sql/database.ts';
+import { lookUp, type Param, type Sql, sql } from '../sql/sql.ts';
+
+export type Records = Map<string, StoredRecord>;
+
+const RECORDS: Insert = {
+  table: 'records',
+  columns: { channel: 'bigint', id: 'text', body: 'text' },
+  onConflict: '(channel, id) DO UPDATE SET body = excluded.body',
+};
+
+async function select(reader: Reader, from: Sql): Promise<Records> {
+  const rows = await reader.query<{ id: string; body: string }>(sql`SELECT id, body FROM ${from}`);
+  return new Map(rows.map(({ id, body }) => [id, JSON.parse(body)]));
+}
+
+/** Those of the records that exist, deleted or not. */
+export async function loadRecords(reader: Reader, channel: number, ids: readonly string[]): Promise<Records> {
+  if (ids.length === 0) return new Map();
+  return select(reader, lookUp('records', ids, sql`channel = ${channel} AND id = wanted`));
+}
+
+/** The next records in the order of their IDs, starting after `after`, which is empty for the first. */
+export function recordsAfter(reader: Reader, channel: number, after: string, limit: number): Promise<Records> {
+  return select(reader, sql`records WHERE channel = ${channel} AND id > ${after} ORDER BY id LIMIT ${limit}`);
+}
+
+export function saveRecords(tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>): void {
+  const values: Param[] = [];
+  for (const [id, record] of records) values.push(channel, id, JSON.stringify(record));
+  tx.insertMany(RECORDS, values);
+}

@@ -1,0 +1,52 @@
+import type { Insert, Reader, Transaction } from '../sql/database.ts';
+import { lookUp, sql } from '../sql/sql.ts';
+import type { ChannelRow } from './channels.ts';
+
+/** A supplied event ID and what came under it. `hash` finds the ID, and `proof`, a second hash, confirms it. */
+export interface Sighting {
+  readonly hash: number;
+  readonly proof: number;
+  readonly content: number;
+  readonly replayId: number;
+}
+
+export const SIGHTINGS_A_SWEEP = 10_000;
+
+const SEEN_EVENTS: Insert = {
+  table: 'seen_events',
+  columns: { channel: 'bigint', hash: 'bigint', content: 'bigint', proof: 'bigint', replay_id: 'bigint' },
+  onConflict: '(channel, hash, content) DO UPDATE SET proof = excluded.proof, replay_id = excluded.replay_id',
+};
+
+export async function loadSightings(
+  reader: Reader,
+  channel: ChannelRow,
+  hashes: readonly number[],
+): Promise<Sighting[]> {
+  if (hashes.length === 0) return [];
+  return reader.query(sql`
+    SELECT hash, proof, content, replay_id AS "replayId"
+    FROM ${lookUp('seen_events', hashes, sql`channel = ${channel.id} AND hash = wanted`)}
+    WHERE replay_id > ${channel.trimmedTo}`);
+}
+
+export function saveSightings(tx: Transaction, channel: number, sightings: readonly Sighting[]): void {
+  const values: number[] = [];
+  for (const { hash, content, proof, replayId } of sightings) values.push(channel, hash, content, proof, replayId);
+  tx.insertMany(SEEN_EVENTS, values);
+}
+
+/**
+ * Removes the sightings past retention from the next stretch of hashes, and gives where to go on, or nothing at the
+ * end. A sweep spares every event a second index write.
+ */
+export async function sweepSightings(tx: Transaction, channel: ChannelRow, from: number): Promise<number | undefined> {
+  const [next] = await tx.query<{ hash: number }>(
+    sql`SELECT hash FROM seen_events WHERE channel = ${channel.id} AND hash > ${from} ORDER BY hash LIMIT 1 OFFSET ${SIGHTINGS_A_SWEEP}`,
+  );
+  tx.run(sql`
+    DELETE FROM seen_events
+    WHERE channel = ${channel.id} AND hash BETWEEN ${from} AND ${next?.hash ?? Number.MAX_SAFE_INTEGER}
+      AND replay_id <= ${channel.trimmedTo}`);
+  return next?.hash;
+}

@@ -1,0 +1,91 @@
+import { type Milliseconds, SECOND } from '../model/duration.ts';
+import type { HandOff } from '../runtime/hand-off.ts';
+import { Loop } from '../runtime/loop.ts';
+import type { Signals } from '../runtime/signals.ts';
+import type { LocalSubscriber, Stream, StreamEntry } from './stream.ts';
+
+/** A long run shares its fsync and its index pages among more events. */
+const RUN = { events: 4000, bytes: 4 * 1024 * 1024 };
+const LONGEST_PACING: Milliseconds = 200;
+/** Other nodes signal their appends. This catches a signal that was lost. */
+const POLL = 15 * SECOND;
+
+/** Feeds a subscriber: from memory what this node has just published, and from the log all else. */
+export class Intake implements LocalSubscriber {
+  private logMayHaveMore = true;
+  private bytesAnEvent = 0;
+  private readonly pacing = new Loop();
+
+  constructor(
+    private readonly stream: Stream,
+    private readonly handOff: HandOff<StreamEntry>,
+    private readonly loop: Loop,
+    signals: Signals,
+    /** The last replay ID that has been given out. */
+    private position: number,
+  ) {
+    const readLog = (): void => {
+      this.logMayHaveMore = true;
+      loop.wake();
+    };
+    signals.on(stream.appendedTopic, readLog, loop.signal);
+    stream.subscriber = this;
+  }
+
+  /** Waits for the next run. It is empty once the loop is stopped. */
+  async next(): Promise<readonly StreamEntry[]> {
+    while (this.loop.running) {
+      const run = this.fromMemory();
+      const entries = run.length > 0 ? run : await this.fromLog();
+      if (entries.length > 0) {
+        this.position = (entries.at(-1) as StreamEntry).replayId;
+        this.pacing.wake();
+        return entries;
+      }
+      const started = performance.now();
+      await this.loop.idle(POLL);
+      if (performance.now() - started > POLL - SECOND) this.logMayHaveMore = true;
+    }
+    return [];
+  }
+
+  room(): Promise<void> | undefined {
+    const ahead = this.stream.head - this.position;
+    return ahead >= RUN.events || ahead * this.bytesAnEvent >= RUN.bytes ? this.pacing.idle(LONGEST_PACING) : undefined;
+  }
+
+  appended(entries: readonly StreamEntry[], bytes: number): void {
+    const first = (entries[0] as StreamEntry).replayId;
+    // Another node's events may lie between those of a large append.
+    const gapless = entries.at(-1)?.replayId === first + entries.length - 1;
+    if (gapless) this.handOff.put(this.stream.channel.name, first, entries, bytes);
+    this.bytesAnEvent = bytes / entries.length;
+    this.loop.wake();
+  }
+
+  close(): void {
+    if (this.stream.subscriber === this) this.stream.subscriber = undefined;
+    this.handOff.dropBefore(this.stream.channel.name, Number.POSITIVE_INFINITY);
+    this.pacing.stop();
+  }
+
+  private fromMemory(): StreamEntry[] {
+    const entries: StreamEntry[] = [];
+    for (let bytes = 0; entries.length < RUN.events && bytes < RUN.bytes; ) {
+      const run = this.handOff.take(this.stream.channel.name, this.position + entries.length + 1);
+      if (!run) break;
+      for (const entry of run.items) entries.push(entry);
+      bytes += run.bytes;
+    }
+    return entries;
+  }
+
+  private async fromLog(): Promise<StreamEntry[]> {
+    if (!this.logMayHaveMore && this.stream.head <= this.position) return [];
+    this.logMayHaveMore = false;
+    const entries = await this.stream.read(this.position, RUN);
+    if (entries.length > 0) this.logMayHaveMore = true;
+    this.handOff.dropBefore(this.stream.channel.name, (entries.at(-1)?.replayId ?? 0) + 1);
+    return entries;
+  }
+}

@@ -1,0 +1,97 @@
+import type { Config } from '../config/config.ts';
+import { OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { HandOff } from '../runtime/hand-off.ts';
+import type { Loop } from '../runtime/loop.ts';
+import type { Database, Transaction } from '../sql/database.ts';
+import { type ChannelRow, lockChannel } from '../store/channels.ts';
+import { heldRecords } from '../store/lanes.ts';
+import { lockOutbox } from '../store/outboxes.ts';
+import { checkFence, type Fence } from '../store/owners.ts';
+import { loadRecords, saveRecords } from '../store/records.ts';
+import { syncKeysStep } from '../unicity/key-indexes.ts';
+import { type ChannelSetup, loadChannelSetup } from './channel-setup.ts';
+import { Intake } from './intake.ts';
+import { Run } from './process-run.ts';
+import { reconsider } from './refresh.ts';
+import type { Stream, StreamEntry } from './stream.ts';
+
+export interface SubscriberParts {
+  readonly config: Config;
+  readonly db: Database;
+  readonly clock: Clock;
+  readonly events: HandOff<StreamEntry>;
+  readonly postbox: Postbox;
+}
+
+/** Processes one channel's events in order, for as long as this node owns the channel. */
+export class Subscriber {
+  constructor(
+    private readonly parts: SubscriberParts,
+    private readonly stream: Stream,
+    private readonly fence: Fence,
+    private readonly loop: Loop,
+  ) {}
+
+  async run(): Promise<void> {
+    const { parts, stream, loop } = this;
+    const { clock, db, postbox } = parts;
+    let { cursor } = (await stream.verify()).row;
+    const setup = await this.catchUpWithConfig();
+    const intake = new Intake(stream, parts.events, loop, db.signals, cursor);
+    try {
+      for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
+        await this.locked((tx, row) => {
+          if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
+          return new Run(tx, setup, postbox, clock.now()).process(entries, row);
+        });
+        cursor = (entries.at(-1) as StreamEntry).replayId;
+        db.signals.send(stream.processedTopic);
+      }
+    } finally {
+      intake.close();
+    }
+  }
+
+  /** The config may have changed since the channel's last run: keys come and go, and so do the grounds for holds. */
+  private async catchUpWithConfig(): Promise<ChannelSetup> {
+    const { config, clock } = this.parts;
+    const { channel } = this.stream;
+    for (let more = true; more && this.loop.running; ) {
+      more = await this.locked((tx, row) => syncKeysStep(tx, channel, row.id, clock.now()));
+    }
+    const setup = await this.locked((tx) => loadChannelSetup(tx, config, channel));
+    for (const outbox of setup.outboxes) {
+      for (let after: number | undefined = 0; after !== undefined && this.loop.running; ) {
+        const start: number = after;
+        after = await this.locked((tx) => this.reviewHolds(tx, setup, outbox, start));
+      }
+    }
+    return setup;
+  }
+
+  /** Reviews some of the messages that are held after a seq, and gives where to go on. */
+  private async reviewHolds(
+    tx: Transaction,
+    setup: ChannelSetup,
+    id: number,
+    after: number,
+  ): Promise<number | undefined> {
+    const held = await heldRecords(tx, id, after);
+    if (held.length === 0) return undefined;
+    const now = this.parts.clock.now();
+    const writer = new OutboxWriter(tx, await lockOutbox(tx, id), this.parts.postbox, now);
+    const records = await loadRecords(tx, setup.id, [...new Set(held.map(({ record }) => record))]);
+    saveRecords(tx, setup.id, await reconsider(tx, setup, writer, records, 'lift', now));
+    return held.at(-1)?.seq;
+  }
+
+  private async locked<T>(work: (tx: Transaction, row: ChannelRow) => Promise<T>): Promise<T> {
+    const result = await this.parts.db.transaction(async (tx) => {
+      const [, row] = await Promise.all([checkFence(tx, this.fence), lockChannel(tx, this.stream.channel.name)]);
+      return work(tx, row);
+    });
+    this.loop.progress();
+    return result;
+  }
+}
