@@ -1,0 +1,85 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { Client, type Dispatcher } from 'undici';
+import type { TlsFiles } from '../../config/config.ts';
+import { type Milliseconds, SECOND } from '../../model/duration.ts';
+
+const CONNECT_TIMEOUT = 10 * SECOND;
+
+/** How far a request got. */
+export interface Exchange {
+  /** The kind of connection that the request was written to, if it got one. */
+  sentOn?: 'new' | 'reused';
+  status?: number;
+  headers: IncomingHttpHeaders;
+  chunks: Buffer[];
+  /** Why the reply is missing or incomplete. */
+  cut?: 'timeout' | 'too-large' | Error;
+}
+
+/**
+ * One keep-alive connection, opened again when needed. undici's own pool does not tell whether a request went on a
+ * connection that had been idle, which is what sets a stale connection apart from a listener that hangs up.
+ */
+export class Connection {
+  requests = 0;
+  private readonly client: Client;
+  private hasCarriedReply = false;
+
+  constructor(
+    origin: string,
+    private readonly maxReplyBytes: number,
+    tls?: TlsFiles,
+  ) {
+    const connect = { ...tls, timeout: CONNECT_TIMEOUT };
+    this.client = new Client(origin, { connect, headersTimeout: 0, bodyTimeout: 0 }).on('connect', () => {
+      this.hasCarriedReply = false;
+    });
+  }
+
+  /** `timeout` covers everything from connecting to the reply's last byte. */
+  exchange(request: Dispatcher.DispatchOptions, timeout: Milliseconds): Promise<Exchange> {
+    this.requests++;
+    return new Promise((resolve) => {
+      const exchange: Exchange = { headers: {}, chunks: [] };
+      let controller: Dispatcher.DispatchController | undefined;
+      let ended = false;
+      let bytes = 0;
+
+      const end = (cut?: Exchange['cut']): void => {
+        if (ended) return;
+        ended = true;
+        this.requests--;
+        clearTimeout(timer);
+        resolve({ ...exchange, cut });
+        if (typeof cut === 'string') controller?.abort(new Error(cut));
+      };
+      const timer = setTimeout(end, timeout, 'timeout');
+
+      this.client.dispatch(request, {
+        onRequestStart: (started) => {
+          // A request that was given up while connecting must not go out behind newer ones.
+          if (ended) return started.abort(new Error('timeout'));
+          controller = started;
+          exchange.sentOn = this.hasCarriedReply ? 'reused' : 'new';
+        },
+        onResponseStart: (_, status, headers) => {
+          if (status >= 200) Object.assign(exchange, { status, headers });
+        },
+        onResponseData: (_, chunk) => {
+          exchange.chunks.push(chunk);
+          bytes += chunk.length;
+          if (bytes > this.maxReplyBytes) end('too-large');
+        },
+        onResponseEnd: () => {
+          this.hasCarriedReply = true;
+          end();
+        },
+        onResponseError: (_, error) => end(error),
+      });
+    });
+  }
+
+  close(): Promise<void> {
+    return this.client.destroy();
+  }
+}
