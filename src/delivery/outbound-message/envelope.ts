@@ -1,0 +1,79 @@
+import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/config.ts';
+import type { Field } from '../../model/channel.ts';
+import { FIELD_TYPES } from '../../model/field-types.ts';
+import type { Message } from '../../model/message.ts';
+import type { Value } from '../../model/values.ts';
+import { escapeXml } from '../../model/xml-text.ts';
+import type { Notification } from '../transport.ts';
+import { inWireOrder, OUTBOUND_NAMESPACE, SOBJECT_NAMESPACE, XSD_NAMESPACE } from './contract.ts';
+
+/** What an envelope says about its sender. */
+export interface Sender {
+  readonly organizationId: string;
+  readonly publicUrl: string;
+}
+
+type Reader = (message: Message) => Value | undefined;
+
+const NIL_ID = '     <sf:Id xsi:nil="true"/>\n';
+const TAIL = '  </notifications>\n </soapenv:Body>\n</soapenv:Envelope>';
+
+function readerOf(field: Field): Reader {
+  if (field === REPLAY_ID) return (message) => message.replayId;
+  if (field === CHANGE_TYPE) return (message) => message.change;
+  const { name } = field;
+  // A record without its field `valueOf` must not lend the one that every object inherits.
+  if (name in Object.prototype) return ({ fields }) => (Object.hasOwn(fields, name) ? fields[name] : null);
+  return (message) => message.fields[name];
+}
+
+function headOf({ actionId, apiVersion }: OutboundMessageDestination, { organizationId, publicUrl }: Sender): string {
+  const callbackUrl = (api: string): string =>
+    escapeXml(`${publicUrl.replace(/\/+$/, '')}/services/Soap/${api}/${apiVersion}/${organizationId.slice(0, 15)}`);
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/" xmlns:xsd="${XSD_NAMESPACE}" xmlns:xsi="${XSD_NAMESPACE}-instance">
+ <soapenv:Body>
+  <notifications xmlns="${OUTBOUND_NAMESPACE}">
+   <OrganizationId>${organizationId}</OrganizationId>
+   <ActionId>${actionId}</ActionId>
+   <SessionId xsi:nil="true"/>
+   <EnterpriseUrl>${callbackUrl('c')}</EnterpriseUrl>
+   <PartnerUrl>${callbackUrl('u')}</PartnerUrl>
+`;
+}
+
+/**
+ * Makes a destination's envelopes. Listeners match prefixes, attribute order and spacing as text, so every byte follows
+ * Salesforce. All that does not depend on the message is worked out here, once.
+ */
+export function envelopeWriter(
+  destination: OutboundMessageDestination,
+  sender: Sender,
+): (batch: readonly Notification[]) => Buffer {
+  const head = headOf(destination, sender);
+  const openRecord = `</Id>\n    <sObject xsi:type="sf:${destination.channel.name}" xmlns:sf="${SOBJECT_NAMESPACE}">\n`;
+  const readId: Reader = destination.idField
+    ? readerOf(destination.idField)
+    : (message) => message.id ?? message.record;
+  const columns = inWireOrder(destination.fields).map((field) => ({
+    read: readerOf(field),
+    write: FIELD_TYPES[field.type].xml,
+    open: `     <sf:${field.name}>`,
+    close: `</sf:${field.name}>\n`,
+  }));
+
+  return (batch) => {
+    let xml = head;
+    for (const { id, message } of batch) {
+      const recordId = readId(message) ?? null;
+      xml += `   <Notification>\n    <Id>${id}${openRecord}`;
+      xml += recordId === null ? NIL_ID : `     <sf:Id>${FIELD_TYPES.id.xml(recordId)}</sf:Id>\n`;
+      for (const { read, write, open, close } of columns) {
+        const value = read(message);
+        if (value !== null && value !== undefined) xml += open + write(value) + close;
+      }
+      xml += '    </sObject>\n   </Notification>\n';
+    }
+    return Buffer.from(xml + TAIL);
+  };
+}
