@@ -8,6 +8,8 @@ export interface BackendSettings {
 
 const { POSTRIDER_TEST_RUN: run, POSTRIDER_TEST_KAFKA: brokers, POSTRIDER_TEST_DATABASE: server } = process.env;
 
+export const isClusterRun = Boolean(run);
+
 /** Everything that a run makes starts with the run's name, so that it can be cleared from a shared server. */
 function freshName(): string {
   if (!run) throw new Error('This test needs Kafka and PostgreSQL. Run it with npm run test:cluster.');
@@ -26,5 +28,5 @@ export function freshDatabase(): Promise<string> {
 
 /** The hub's `kafka` and `database` settings: fresh ones under `npm run test:cluster`, and none under `npm test`. */
 export async function backendSettings(): Promise<BackendSettings> {
-  return run ? { kafka: kafkaSettings(), database: await freshDatabase() } : {};
+  return isClusterRun ? { kafka: kafkaSettings(), database: await freshDatabase() } : {};
 }
