@@ -13,6 +13,7 @@ export const FAILURES = {
   redirect: { kind: 'refused', byContent: false },
   'reply-too-large': { kind: 'refused', byContent: true },
   'invalid-event': { kind: 'refused', byContent: true },
+  'hub-error': { kind: 'refused', byContent: true },
   connection: { kind: 'unreachable', byContent: false },
   'connection-lost': { kind: 'unreachable', byContent: true },
   dns: { kind: 'unreachable', byContent: false },

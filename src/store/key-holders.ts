@@ -66,3 +66,11 @@ export async function firstWaiters(reader: Reader, findings: readonly string[]):
     FROM ${listed(findings)}`);
   return new Map(rows.map(({ finding, record }) => [finding, record]));
 }
+
+/** The records that wait for a value, longest first. */
+export async function waitersFor(reader: Reader, finding: string, limit: number): Promise<string[]> {
+  const rows = await reader.query<{ record: string }>(
+    sql`SELECT record FROM key_waiters WHERE finding = ${finding} ORDER BY since, record LIMIT ${limit}`,
+  );
+  return rows.map((row) => row.record);
+}

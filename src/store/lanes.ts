@@ -46,14 +46,28 @@ export function loadLanes(reader: Reader, outbox: number, records: readonly stri
   return selectParked(reader, sql`${lookUp('parked', records, inLane(outbox))} ORDER BY seq`);
 }
 
-/** Gives each lane's first message a due time, if it is pending and has none. Call it when a lane's start may have moved. */
-export function promote(tx: Transaction, outbox: number, records: readonly string[]): void {
+function updateFirsts(
+  tx: Transaction,
+  outbox: number,
+  records: readonly string[],
+  assignment: Sql,
+  condition: Sql,
+): void {
   if (records.length === 0) return;
   tx.run(sql`
-    UPDATE parked SET due = coalesce(due, 0)
-    WHERE outbox = ${outbox} AND seq IN (
+    UPDATE parked SET ${assignment} WHERE outbox = ${outbox} AND seq IN (
       SELECT seq FROM ${lookUp('parked', records, sql`outbox = ${outbox} AND seq = ${firstInLane(outbox)}`)}
-      WHERE due IS NULL AND state || '' = 'pending')`);
+      WHERE ${condition})`);
+}
+
+/** Makes each lane's first message due, if it is pending and has no time yet. Call it when a lane's start may have moved. */
+export function promote(tx: Transaction, outbox: number, records: readonly string[]): void {
+  updateFirsts(tx, outbox, records, sql`due = 0`, sql`due + 0 IS NULL AND state || '' = 'pending'`);
+}
+
+/** Takes the due time from each lane's first message. Call it before an earlier one joins the lane. */
+export function demote(tx: Transaction, outbox: number, records: readonly string[]): void {
+  updateFirsts(tx, outbox, records, sql`due = NULL`, sql`due + 0 IS NOT NULL`);
 }
 
 /** Puts right which messages are `behind`, and promotes. Call it when a message starts or stops being dead or held. */

@@ -87,16 +87,18 @@ export async function loadParked(reader: Reader, outbox: number, seqs: readonly 
   return selectParked(reader, sql`parked WHERE outbox = ${outbox} AND seq ${inList(seqs)} ORDER BY seq`);
 }
 
+export type ParkedState = Pick<Parked, 'state' | 'code'>;
+
 /** The state of each of the messages that has a row. */
 export async function parkedStates(
   reader: Reader,
   outbox: number,
   seqs: readonly number[],
-): Promise<Map<number, Parked['state']>> {
-  const rows = await reader.query<{ seq: number; state: Parked['state'] }>(
-    sql`SELECT seq, state FROM parked WHERE outbox = ${outbox} AND seq ${inList(seqs)}`,
+): Promise<Map<number, ParkedState>> {
+  const rows = await reader.query<ParkedState & { seq: number }>(
+    sql`SELECT seq, state, code FROM parked WHERE outbox = ${outbox} AND seq ${inList(seqs)}`,
   );
-  return new Map(rows.map(({ seq, state }) => [seq, state]));
+  return new Map(rows.map((row) => [row.seq, row]));
 }
 
 export function hasEnded(state: Parked['state']): state is EndState {

@@ -4,7 +4,7 @@ import type { Transaction } from '../sql/database.ts';
 import { type Duplicate, identityOf, reportDuplicates, resolveFindings } from '../store/findings.ts';
 import { addWaiters, firstWaiters, loadOwners, removeWaiters, replaceOwners } from '../store/key-holders.ts';
 import { loadRecords } from '../store/records.ts';
-import { type IndexedKey, keyValue } from './key-value.ts';
+import { duplicateOf, type IndexedKey, keyValue } from './key-value.ts';
 
 /** Who has one value. With no `record` but some `waiting`, its owner has just gone and an heir is due. */
 interface Holders {
@@ -89,11 +89,11 @@ export class KeyLedger {
   async save(tx: Transaction, now: number): Promise<string[]> {
     const contested: (Duplicate & { holders: Holders })[] = [];
     for (const [value, holders] of this.values) {
-      if (holders.peak > 1) contested.push({ ...this.duplicateOf(value), holders });
+      if (holders.peak > 1) contested.push({ ...duplicateOf(this.channel.name, this.key, value), holders });
     }
     removeWaiters(tx, this.key.id, [...this.left]);
     const waiters = [...this.joined].map(([record, { value, since }]) => {
-      return { record, since, finding: identityOf(this.duplicateOf(value)) };
+      return { record, since, finding: identityOf(duplicateOf(this.channel.name, this.key, value)) };
     });
     addWaiters(tx, this.key.id, waiters);
 
@@ -116,9 +116,5 @@ export class KeyLedger {
     );
     resolveFindings(tx, contested.filter(({ holders }) => holders.waiting === 0).map(identityOf), now);
     return [...heirs.values()];
-  }
-
-  private duplicateOf(value: string): Duplicate {
-    return { source: 'stream', object: this.channel.name, key: this.key.name, keyType: 'unique', value };
   }
 }

@@ -1,5 +1,6 @@
 import type { UniqueKey } from '../model/channel.ts';
 import type { RecordState } from '../model/record.ts';
+import type { Duplicate } from '../store/findings.ts';
 
 /** A key of the config, with the ID of its index in the store. */
 export interface IndexedKey extends UniqueKey {
@@ -21,4 +22,8 @@ export function keyValue({ fields }: UniqueKey, record: RecordState | undefined)
 /** All that `keyValue` depends on. */
 export function definitionOf({ fields }: UniqueKey): string {
   return JSON.stringify({ fields });
+}
+
+export function duplicateOf(object: string, key: UniqueKey, value: string): Duplicate {
+  return { source: 'stream', object, key: key.name, keyType: 'unique', value };
 }

@@ -1,0 +1,52 @@
+import { once } from 'node:events';
+import { createServer, type RequestListener } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { Logger } from 'pino';
+import type { Config } from '../config/config.ts';
+import { localUrl } from '../config/local-url.ts';
+import { SECOND } from '../model/duration.ts';
+import { Problem } from '../model/problem.ts';
+import { sendProblem } from './respond.ts';
+
+export interface HttpServer {
+  readonly url: string;
+  readonly port: number;
+  /** Until this is called, and again once closing has begun, every request is answered 503. */
+  serve(app: RequestListener): void;
+  /** Lets the requests in hand finish. */
+  close(): Promise<void>;
+}
+
+const CLOSE_GRACE = 10 * SECOND;
+
+export async function listen(settings: Config['listen'], logger: Logger): Promise<HttpServer> {
+  let app: RequestListener | undefined;
+  // Longer than load balancers keep an idle connection, so that it is never the hub that closes one under a request.
+  const server = createServer({ keepAliveTimeout: 75 * SECOND }, (request, response) => {
+    if (app) return app(request, response);
+    response.setHeader('connection', 'close');
+    sendProblem(response, new Problem('unavailable', 'The hub is starting or stopping. Try again shortly.'), logger);
+  });
+  await once(server.listen(settings.port, settings.host), 'listening').catch((error: NodeJS.ErrnoException) => {
+    const fix =
+      error.code === 'EADDRINUSE' ? 'Stop what is using it, or change listen.port.' : 'Check listen in the config.';
+    throw new Error(`Cannot listen on ${settings.host}:${settings.port} (${error.code}). ${fix}`);
+  });
+  const { port } = server.address() as AddressInfo;
+
+  return {
+    url: localUrl({ ...settings, port }),
+    port,
+    serve(listener) {
+      app = listener;
+    },
+    async close() {
+      app = undefined;
+      const sweep = setInterval(() => server.closeIdleConnections(), 20);
+      const cutOff = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE);
+      await new Promise((resolve) => server.close(resolve));
+      clearInterval(sweep);
+      clearTimeout(cutOff);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { type Request, type Response, Router } from 'express';
+import { toJson } from '../model/json.ts';
+import { messageOf, Problem } from '../model/problem.ts';
+import { isPlainObject } from '../model/values.ts';
+import type { Operation } from '../operations/operation.ts';
+import type { Services } from '../operations/services.ts';
+import { OPERATIONS } from '../operations/table.ts';
+import type { Authenticate } from './authenticate.ts';
+import { readBody } from './read-body.ts';
+import { send } from './respond.ts';
+
+async function readJsonObject(request: Request, response: Response): Promise<Record<string, unknown>> {
+  const text = await readBody(request, response);
+  try {
+    const body: unknown = text.trim() === '' ? {} : JSON.parse(text);
+    if (isPlainObject(body)) return body;
+  } catch (error) {
+    throw new Problem('malformed-body', `The body is not JSON: ${messageOf(error)}`);
+  }
+  throw new Problem('malformed-body', 'The body must be a JSON object.');
+}
+
+async function readInput(
+  { method, input }: Operation,
+  request: Request,
+  response: Response,
+): Promise<Record<string, unknown>> {
+  // A form leaves a filter empty to mean none. An action never takes that for "all".
+  const query = Object.entries(request.query).filter(([, value]) => method === 'POST' || value !== '');
+  const body = method === 'POST' ? await readJsonObject(request, response) : {};
+  const result = input.safeParse({ ...Object.fromEntries(query), ...body, ...request.params });
+  if (result.success) return result.data;
+  const faults = result.error.issues
+    .slice(0, 5)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new Problem('invalid-request', `${faults.join('. ')}.`);
+}
+
+export function operationRoutes(hub: Services, authenticate: Authenticate): Router {
+  const router = Router();
+  for (const operation of Object.values<Operation>(OPERATIONS)) {
+    const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
+    router[operation.method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
+      const caller = authenticate(request);
+      if (operation.access === 'admin' && !caller.admin) {
+        throw new Problem('forbidden', `This needs an admin, and the client ${caller.name} is not one.`);
+      }
+      const output = await operation.run(hub, await readInput(operation, request, response), caller);
+      send(
+        response,
+        200,
+        operation.produces ?? 'application/json',
+        operation.produces ? String(output) : toJson(output),
+      );
+    });
+  }
+  return router;
+}

@@ -1,0 +1,22 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { EventReader } from '../ingest/event-reader.ts';
+import { parseEvents } from '../ingest/request-body.ts';
+import { requireRight, type Services, streamNamed } from '../operations/services.ts';
+import type { Authenticate } from './authenticate.ts';
+import { readBody } from './read-body.ts';
+import { send } from './respond.ts';
+
+/** `POST /v1/events/{name}`. It answers only once the events are durable. */
+export function publishRoute(hub: Services, authenticate: Authenticate) {
+  return async (name: string, request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const client = authenticate(request);
+    const stream = streamNamed(hub, name);
+    requireRight(client, stream.channel.name, 'publish');
+
+    const inputs = parseEvents(await readBody(request, response), request.headers['content-type'] ?? '');
+    const events = new EventReader(stream.channel, { by: `client:${client.name}` }, hub.clock.now()).readAll(inputs);
+    const replayIds = await stream.append(events);
+    const receipts = events.map(({ eventId, id }, index) => ({ eventId, id, replayId: replayIds[index] }));
+    send(response, 202, 'application/json', JSON.stringify({ events: receipts }));
+  };
+}

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import type { Logger } from 'pino';
+import { examples } from '../arguments.ts';
+import { configOption, readConfig } from '../config-file.ts';
+
+async function createLogger(level: string): Promise<Logger> {
+  const { pino } = await import('pino');
+  if (!process.stdout.isTTY) return pino({ level });
+  const { PinoPretty } = await import('pino-pretty');
+  return pino({ level }, PinoPretty({ ignore: 'pid,hostname', singleLine: true, sync: true }));
+}
+
+/** A second signal finds no handler, and so ends the process at once. */
+function stopSignal(): Promise<string> {
+  return new Promise((resolve) => {
+    const handle = (signal: string): void => {
+      process.off('SIGINT', handle).off('SIGTERM', handle);
+      resolve(signal);
+    };
+    process.on('SIGINT', handle).on('SIGTERM', handle);
+  });
+}
+
+export function serve(program: Command): void {
+  program
+    .command('serve')
+    .description('run the hub')
+    .addOption(configOption())
+    .addOption(
+      program
+        .createOption('--log-level <level>', 'how much to log')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .addHelpText('after', examples('serve', 'serve --config /etc/postrider.yaml'))
+    .action(async (options: { config: string; logLevel: string }) => {
+      const [config, logger, { startHub }] = await Promise.all([
+        readConfig(options.config),
+        createLogger(options.logLevel),
+        import('../../hub.ts'),
+      ]);
+      const hub = await startHub(config, { logger });
+      const stopping = stopSignal();
+      logger.info({ url: hub.url }, `Postrider is listening on ${hub.url}`);
+      logger.info(`Stopping on ${await stopping}.`);
+      await hub.stop();
+      logger.info('Stopped.');
+    });
+}

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { type Command, Option } from 'commander';
+import { localUrl } from '../config/local-url.ts';
+import { parseJson } from '../model/json.ts';
+import { messageOf } from '../model/problem.ts';
+import type { Operation } from '../operations/operation.ts';
+import type { InputOf, OperationName, OutputOf } from '../operations/table.ts';
+import { configOption, readConfig } from './config-file.ts';
+import { CommandError, EXIT } from './exit.ts';
+
+export interface ConnectionOptions {
+  readonly config: string;
+  readonly url?: string;
+  readonly token?: string;
+  readonly json?: boolean;
+}
+
+/** Adds a command that calls a running hub. */
+export function hubCommand(parent: Command, nameAndArguments: string, description: string): Command {
+  return parent
+    .command(nameAndArguments)
+    .description(description)
+    .optionsGroup('Common options:')
+    .option('--json', 'print JSON, for scripts')
+    .addOption(new Option('--url <url>', 'the hub (default: as the config says)').env('POSTRIDER_URL'))
+    .addOption(
+      new Option('--token <secret>', "a client's secret (default: an admin's, from the config)").env('POSTRIDER_TOKEN'),
+    )
+    .addOption(configOption())
+    .optionsGroup('Options:');
+}
+
+export class Connection {
+  constructor(
+    readonly url: string,
+    readonly token: string,
+  ) {}
+
+  /** Throws a `CommandError` with the hub's own words if it refuses. */
+  async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
+    const { method, path, produces }: Operation = (await import('../operations/table.ts')).OPERATIONS[name];
+    const members = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
+    const target = path.replace(/\{(\w+)\}/g, (_, member: string) => {
+      const value = encodeURIComponent(String(members.get(member)));
+      members.delete(member);
+      return value;
+    });
+    const query = new URLSearchParams([...members].map(([member, value]): [string, string] => [member, String(value)]));
+    const text = await (method === 'GET'
+      ? this.send(`${target}?${query}`)
+      : this.send(target, JSON.stringify(Object.fromEntries(members))));
+    return (produces ? text : parseJson(text)) as OutputOf<Name>;
+  }
+
+  private async send(target: string, body?: string): Promise<string> {
+    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
+    const response = await fetch(this.url + target, { method: body ? 'POST' : 'GET', headers, body }).catch(
+      (error: Error) => {
+        const cause = messageOf(error.cause ?? 'the address or the token is not valid');
+        throw new CommandError(`Cannot reach the hub at ${this.url} (${cause}). Is it running?`, EXIT.unreachable);
+      },
+    );
+    const text = await response.text();
+    if (response.ok) return text;
+    const isProblem = response.headers.get('content-type')?.includes('problem+json');
+    const detail = isProblem ? JSON.parse(text).detail : `${this.url} answered ${response.status}, not as a hub does.`;
+    throw new CommandError(detail, response.status === 503 || !isProblem ? EXIT.unreachable : EXIT.failed);
+  }
+}
+
+/** The hub that the options name. What they leave out comes from the config file. */
+export async function connect({ config: file, url, token }: ConnectionOptions): Promise<Connection> {
+  if (!token && !existsSync(file)) {
+    throw new CommandError(`There is no ${file} here. Name it with --config, or give --url and --token.`, EXIT.usage);
+  }
+  const config = (url && token) || !existsSync(file) ? undefined : await readConfig(file);
+  const secret = token ?? config?.clients.find((client) => client.admin)?.secret;
+  if (!secret) throw new CommandError(`No client in ${file} is an admin. Give a secret with --token.`, EXIT.usage);
+  return new Connection(
+    (url ?? localUrl(config?.listen ?? { host: '127.0.0.1', port: 8080 })).replace(/\/+$/, ''),
+    secret,
+  );
+}

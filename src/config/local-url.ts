@@ -1,0 +1,7 @@
+import type { Config } from './config.ts';
+
+/** Where this machine reaches a hub that listens as configured. */
+export function localUrl({ host, port }: Config['listen']): string {
+  const reachable = { '0.0.0.0': '127.0.0.1', '::': '::1' }[host] ?? host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
+}

@@ -1,0 +1,150 @@
+import { unique } from '../runtime/collections.ts';
+import type { Reader } from '../sql/database.ts';
+import { findChannel } from '../store/channels.ts';
+import { pagedMessages, scanForRecord } from '../store/message-pages.ts';
+import { type Outbox, oldestUnsettled } from '../store/outboxes.ts';
+import { loadParked, type Parked, parkedAs, parkedStates } from '../store/parked.ts';
+import { countRows, countUnparked, laneSeqs, rowSeqs } from '../store/parked-search.ts';
+import { loadRecords } from '../store/records.ts';
+import { decodeSeqs, seqsBetween } from '../store/seq-ranges.ts';
+
+export const MESSAGE_STATES = ['pending', 'held', 'dead', 'superseded', 'delivered', 'discarded'] as const;
+export type MessageState = (typeof MESSAGE_STATES)[number];
+
+export interface MessageFilter {
+  readonly states: readonly MessageState[];
+  readonly seqs?: readonly number[];
+  readonly record?: string;
+  readonly code?: string;
+}
+
+export function publicState(state: Parked['state']): MessageState {
+  return state === 'behind' ? 'held' : state;
+}
+
+const SCAN = 5000;
+const ascending = (a: number, b: number): number => a - b;
+
+/** Finds one outbox's messages, whether they have a row or their state follows from the cursor. */
+export class MessageFinder {
+  private readonly open: ReadonlySet<number>;
+  private unparked?: ReturnType<typeof countUnparked>;
+  private readonly named = new Map<MessageFilter, Promise<number[]>>();
+
+  constructor(
+    private readonly reader: Reader,
+    readonly outbox: Outbox,
+    /** Platform events have no stored record from which to follow their messages. */
+    private readonly hasRecords: boolean,
+  ) {
+    this.open = new Set(decodeSeqs(outbox.open));
+  }
+
+  async count(filter: MessageFilter): Promise<number> {
+    if (filter.seqs || filter.record !== undefined) return (await this.namedSeqs(filter)).length;
+    const counts = await Promise.all(
+      rowStates(filter).map((state) => countRows(this.reader, { outbox: this.outbox.id, state, code: filter.code })),
+    );
+    return counts.reduce((sum, count) => sum + count, await this.countUnparked(filter));
+  }
+
+  /** The first matches after a seq, in order. */
+  async seqs(filter: MessageFilter, after: number, limit: number): Promise<number[]> {
+    if (filter.seqs || filter.record !== undefined) {
+      return (await this.namedSeqs(filter)).filter((seq) => seq > after).slice(0, limit);
+    }
+    const rows = await Promise.all(
+      rowStates(filter).map((state) =>
+        rowSeqs(this.reader, { outbox: this.outbox.id, state, code: filter.code }, after, limit),
+      ),
+    );
+    const parked = rows.flat().sort(ascending).slice(0, limit);
+    const upTo = parked[limit - 1] ?? this.outbox.lastSeq;
+    return [...parked, ...(await this.unparkedSeqs(filter, after, upTo, limit))].sort(ascending).slice(0, limit);
+  }
+
+  /** The messages, each in the form of a row, in order. */
+  async load(seqs: readonly number[]): Promise<Parked[]> {
+    const rows = await loadParked(this.reader, this.outbox.id, seqs);
+    const parked = new Set(rows.map((row) => row.message.seq));
+    const others = await pagedMessages(
+      this.reader,
+      this.outbox.id,
+      seqs.filter((seq) => !parked.has(seq)),
+    );
+    const derived = others.map((message) => {
+      const state = this.derivedState(message.seq);
+      return parkedAs(message, state, { attempts: Number(state === 'delivered') });
+    });
+    return [...rows, ...derived].sort((a, b) => a.message.seq - b.message.seq);
+  }
+
+  private derivedState(seq: number): 'pending' | 'delivered' {
+    return seq >= this.outbox.next || this.open.has(seq) ? 'pending' : 'delivered';
+  }
+
+  private async countUnparked(filter: MessageFilter): Promise<number> {
+    const states = unparkedStates(filter);
+    if (states.length === 0) return 0;
+    this.unparked ??= countUnparked(this.reader, this.outbox);
+    const counts = await this.unparked;
+    return states.reduce((sum, state) => sum + counts[state], 0);
+  }
+
+  private async unparkedSeqs(filter: MessageFilter, after: number, upTo: number, limit: number): Promise<number[]> {
+    const { outbox } = this;
+    const states = unparkedStates(filter);
+    if (states.length === 0) return [];
+    const first = Math.max(after + 1, states.includes('delivered') ? outbox.firstSeq : oldestUnsettled(outbox));
+    const last = states.includes('pending') ? upTo : Math.min(upTo, outbox.next - 1);
+    const found: number[] = [];
+    for (let start = first; start <= last && found.length < limit; start += SCAN) {
+      // Past the first stretch, a count is cheaper than a long walk that finds nothing.
+      if (start === first + SCAN && (await this.countUnparked(filter)) === 0) break;
+      const stretch = seqsBetween(start, Math.min(start + SCAN - 1, last));
+      const candidates = stretch.filter((seq) => states.includes(this.derivedState(seq)));
+      const rows = await parkedStates(this.reader, outbox.id, candidates);
+      found.push(...candidates.filter((seq) => !rows.has(seq)));
+    }
+    return found;
+  }
+
+  private namedSeqs(filter: MessageFilter): Promise<number[]> {
+    const seqs = this.named.get(filter) ?? this.findNamed(filter);
+    this.named.set(filter, seqs);
+    return seqs;
+  }
+
+  private async findNamed({ states, seqs, record, code }: MessageFilter): Promise<number[]> {
+    const { id, firstSeq, lastSeq } = this.outbox;
+    const ofRecord = record === undefined ? undefined : new Set(await this.seqsOfRecord(record));
+    const candidates = unique(seqs ?? ofRecord ?? []).filter((seq) => ofRecord?.has(seq) ?? true);
+    const rows = await parkedStates(this.reader, id, candidates);
+    return candidates.sort(ascending).filter((seq) => {
+      const row = rows.get(seq);
+      if (code !== undefined && row?.code !== code) return false;
+      if (row) return states.includes(publicState(row.state));
+      return seq >= firstSeq && seq <= lastSeq && states.includes(this.derivedState(seq));
+    });
+  }
+
+  private async seqsOfRecord(record: string): Promise<number[]> {
+    const { reader, outbox } = this;
+    const waiting = await laneSeqs(reader, outbox.id, record);
+    if (!this.hasRecords) return [...waiting, ...(await scanForRecord(reader, outbox.id, record))];
+    const channel = await findChannel(reader, outbox.channel);
+    const head = channel && (await loadRecords(reader, channel.id, [record])).get(record)?.heads?.[outbox.id];
+    if (!head) return waiting;
+    const chain = await pagedMessages(reader, outbox.id, [head], outbox.firstSeq);
+    // The last link may lead past the pages, to a message that still has its row.
+    return [...waiting, head, ...chain.flatMap(({ prev }) => prev ?? [])];
+  }
+}
+
+function rowStates({ states }: MessageFilter): Parked['state'][] {
+  return states.includes('held') ? [...states, 'behind'] : [...states];
+}
+
+function unparkedStates({ states, code }: MessageFilter): ('pending' | 'delivered')[] {
+  return code === undefined ? states.filter((state) => state === 'pending' || state === 'delivered') : [];
+}

@@ -1,0 +1,31 @@
+import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
+
+/** Any number that a double could round. It may match inside a string too, which only costs time. */
+const LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d{3,}\s*[,\]}]/;
+
+function parseNumber(text: string): number | LosslessNumber {
+  return isSafeNumber(text) ? Number(text) : new LosslessNumber(text);
+}
+
+/** Like `JSON.parse`, but a number that a double would round comes as a `LosslessNumber`. */
+export function parseJson(text: string): unknown {
+  // This also makes the language's own parser the judge of what is JSON, whichever gives the result.
+  const parsed: unknown = JSON.parse(text);
+  return LONG_NUMBER.test(text)
+    ? parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
+    : parsed;
+}
+
+/** JSON that is already written, for `toJson` to take as it is. */
+export class RawJson {
+  constructor(readonly text: string) {}
+}
+
+export function toJson(value: unknown): string {
+  if (value instanceof RawJson) return value.text;
+  if (value instanceof LosslessNumber) return value.value;
+  if (Array.isArray(value)) return `[${value.map(toJson).join(',')}]`;
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${toJson(member)}`).join(',')}}`;
+}

@@ -1,0 +1,158 @@
+import { z } from 'zod';
+import { MessageActions } from '../messages/actions.ts';
+import { MESSAGE_STATES, type MessageState } from '../messages/finder.ts';
+import { finderFor, parseMessageId, resolveSelection, type Selection } from '../messages/selection.ts';
+import { fieldsJson } from '../model/channel.ts';
+import { RawJson } from '../model/json.ts';
+import { Problem } from '../model/problem.ts';
+import type { Reader } from '../sql/database.ts';
+import { attemptsOf } from '../store/attempts.ts';
+import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
+import { count, fields, isoTime, operation, pageSize, term, timestamp } from './operation.ts';
+import type { Services } from './services.ts';
+
+const filters = {
+  state: z.enum(MESSAGE_STATES).optional(),
+  destination: term.optional(),
+  record: term.optional(),
+  code: term.optional(),
+};
+
+const selection = z.strictObject({ ids: z.array(term).max(10_000).optional(), ...filters });
+
+/** Messages are listed by destination, and oldest first within one. */
+export async function findMessages(
+  { config, clock }: Services,
+  reader: Reader,
+  { state, after, limit, ...wanted }: Selection & { state?: MessageState; after?: string; limit: number },
+): Promise<{ total: number; messages: MessageView[]; next: string | null }> {
+  const start = after === undefined ? undefined : parseMessageId(after);
+  const messages: MessageView[] = [];
+  let total = 0;
+  let started = !start;
+  for (const { outbox, filter } of await resolveSelection(reader, wanted, state ? [state] : MESSAGE_STATES)) {
+    const finder = finderFor(reader, outbox, config);
+    total += await finder.count(filter);
+    const resumes = outbox.tag === start?.tag;
+    started ||= resumes;
+    if (!started || messages.length > limit) continue;
+    const seqs = await finder.seqs(filter, resumes ? start.seq : 0, limit + 1 - messages.length);
+    messages.push(...(await viewMessages(reader, finder, await finder.load(seqs), config, clock.now())));
+  }
+  return {
+    total,
+    messages: messages.slice(0, limit),
+    next: messages.length > limit ? (messages[limit - 1]?.id ?? null) : null,
+  };
+}
+
+export const listMessages = operation({
+  method: 'GET',
+  path: '/v1/messages',
+  summary: 'List messages',
+  access: 'admin',
+  input: z.strictObject({ ...filters, after: term.optional(), limit: pageSize(100, 1000) }),
+  output: z.object({ total: z.int(), messages: z.array(messageSchema), next: z.string().nullable() }),
+  run: (hub, input) => hub.db.read((reader) => findMessages(hub, reader, input)),
+});
+
+const attempt = z.object({
+  at: timestamp,
+  milliseconds: z.int(),
+  batchSize: z.int(),
+  delivered: z.boolean(),
+  status: z.int().nullable(),
+  code: z.string().nullable(),
+  reason: z.string().nullable(),
+  reply: z.string().nullable(),
+});
+
+export const showMessage = operation({
+  method: 'GET',
+  path: '/v1/messages/{id}',
+  summary: 'Show a message, its values and every request that carried it',
+  access: 'admin',
+  input: z.strictObject({ id: term }),
+  output: messageSchema.extend({ rules: z.array(z.string()), fields, requests: z.array(attempt) }),
+  run: ({ db, config, clock }, { id }) =>
+    db.read(async (reader) => {
+      const [found] = await resolveSelection(reader, { ids: [id] }, MESSAGE_STATES);
+      const finder = found && finderFor(reader, found.outbox, config);
+      const rows = finder ? await finder.load(await finder.seqs(found.filter, 0, 1)) : [];
+      if (!finder || !rows[0]) throw new Problem('not-found', `There is no message ${id}, or it is past retention.`);
+
+      const { message } = rows[0];
+      const { outbox } = finder;
+      const [view] = await viewMessages(reader, finder, rows, config, clock.now());
+      const destination = config.destinations.get(outbox.name);
+      const channel = destination?.type === 'rule-event' ? destination.event : config.channels.get(outbox.channel);
+      const requests = (await attemptsOf(reader, outbox.id, message.seq)).map(
+        ({ at, duration, seqs, status, code, reason, reply }) => {
+          return {
+            at: isoTime(at),
+            milliseconds: duration,
+            batchSize: seqs.length,
+            delivered: !code,
+            status,
+            code,
+            reason,
+            reply,
+          };
+        },
+      );
+      const values = new RawJson(channel ? fieldsJson(channel, message.fields) : JSON.stringify(message.fields));
+      return { ...(view as MessageView), rules: [...message.rules], fields: values, requests };
+    }),
+});
+
+function requireState(action: string, given: MessageState | undefined, ...taken: MessageState[]): MessageState[] {
+  if (given && !taken.includes(given))
+    throw new Problem('invalid-request', `${action} takes ${taken.join(' or ')} messages, not ${given} ones.`);
+  return given ? [given] : taken;
+}
+
+const action = { method: 'POST', access: 'admin', input: selection, output: count } as const;
+
+export const requeueMessages = operation({
+  ...action,
+  path: '/v1/messages/requeue',
+  summary: 'Give dead messages a new deadline, under the same IDs, or with fresh send the current values instead',
+  input: selection.extend({ fresh: z.boolean().default(false) }),
+  async run(hub, input) {
+    requireState('Re-queue', input.state, 'dead');
+    return { count: await new MessageActions(hub).requeue(input, input.fresh) };
+  },
+});
+
+export const retryMessages = operation({
+  ...action,
+  path: '/v1/messages/retry',
+  summary: 'Try pending messages now',
+  async run(hub, input) {
+    requireState('Retry', input.state, 'pending');
+    return { count: await new MessageActions(hub).retry(input) };
+  },
+});
+
+export const releaseMessages = operation({
+  ...action,
+  path: '/v1/messages/release',
+  summary: 'Send held messages as they are',
+  async run(hub, input) {
+    requireState('Release', input.state, 'held');
+    return { count: await new MessageActions(hub).release(input) };
+  },
+});
+
+export const discardMessages = operation({
+  ...action,
+  path: '/v1/messages/discard',
+  summary: 'Give up on waiting messages for good',
+  async run(hub, input) {
+    if (Object.values(input).every((value) => value === undefined)) {
+      throw new Problem('invalid-request', 'Say what to discard: ids, or a state, destination, record or code.');
+    }
+    const states = requireState('Discard', input.state, 'pending', 'held', 'dead');
+    return { count: await new MessageActions(hub).discard(input, states) };
+  },
+});

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import type { Change, Event } from '../model/event.ts';
+import { Problem } from '../model/problem.ts';
+import { lockChannel, readChannel } from '../store/channels.ts';
+import {
+  countSetAside,
+  listSetAside,
+  removeSetAside,
+  SET_ASIDE_CODES,
+  type SetAsideEvent,
+} from '../store/set-aside.ts';
+import { settleFindings } from '../unicity/primary-keys.ts';
+import { eventSchema, viewEvent } from './events.ts';
+import { count, operation, pageSize, replayId, term } from './operation.ts';
+import { streamNamed } from './services.ts';
+
+export const setAsideSchema = eventSchema.extend({ code: z.enum(SET_ASIDE_CODES), reason: z.string() });
+
+export const listSetAsideEvents = operation({
+  method: 'GET',
+  path: '/v1/events/{name}/set-aside',
+  summary: 'List the events that wait for an admin to apply or discard them',
+  access: 'admin',
+  input: z.strictObject({ name: term, after: replayId.default(0), limit: pageSize(100, 1000) }),
+  output: z.object({ total: z.int(), events: z.array(setAsideSchema), next: z.int().nullable() }),
+  run(hub, { name, after, limit }) {
+    const { channel } = streamNamed(hub, name);
+    return hub.db.read(async (reader) => {
+      const filter = { channel: (await readChannel(reader, channel.name)).id };
+      const [total, found] = await Promise.all([
+        countSetAside(reader, filter),
+        listSetAside(reader, filter, after, limit + 1),
+      ]);
+      const events = found
+        .slice(0, limit)
+        .map((event) => ({ ...viewEvent(channel, event), code: event.code, reason: event.reason }));
+      return { total, events, next: found.length > limit ? (events.at(-1)?.replayId ?? null) : null };
+    });
+  },
+});
+
+const selection = z.strictObject({
+  name: term,
+  replayIds: z.array(z.int()).max(10_000).optional(),
+  all: z.boolean().default(false),
+});
+
+function chosen({ replayIds, all }: z.output<typeof selection>): number[] | undefined {
+  if (all === (replayIds !== undefined)) throw new Problem('invalid-request', 'Give either replayIds, or all: true.');
+  return replayIds;
+}
+
+/** The event as an admin means it: a create overwrites the record, and an update brings it back if it is deleted. */
+function overriding({ replayId, code, event }: SetAsideEvent, isObject: boolean, time: number): Event {
+  const overrides: Partial<Record<Change, Change>> = {
+    create: 'upsert',
+    update: code === 'record-deleted' ? 'undelete' : 'update',
+  };
+  const change = (isObject && overrides[event.change]) || event.change;
+  return {
+    ...event,
+    change,
+    repeatable: undefined,
+    version: undefined,
+    time,
+    origin: { ...event.origin, applies: replayId },
+  };
+}
+
+const action = { method: 'POST', access: 'admin', input: selection, output: count } as const;
+
+export const applySetAsideEvents = operation({
+  ...action,
+  path: '/v1/events/{name}/set-aside/apply',
+  summary: 'Publish set-aside events again, to be applied over the records as they are now',
+  async run(hub, input) {
+    const stream = streamNamed(hub, input.name);
+    const { id, cursor } = await hub.db.read((reader) => readChannel(reader, stream.channel.name));
+    const filter = { channel: id, replayIds: chosen(input) };
+    let applied = 0;
+    // One that fails again is set aside again, past the cursor as it is now.
+    for (let after = 0; after < cursor; ) {
+      const found = await hub.db.read((reader) => listSetAside(reader, filter, after, 200));
+      const events = found.filter((event) => event.replayId <= cursor && event.code !== 'unreadable');
+      await stream.append(events.map((event) => overriding(event, stream.channel.kind === 'object', hub.clock.now())));
+      applied += events.length;
+      after = found.at(-1)?.replayId ?? cursor;
+    }
+    return { count: applied };
+  },
+});
+
+export const discardSetAsideEvents = operation({
+  ...action,
+  path: '/v1/events/{name}/set-aside/discard',
+  summary: 'Give up on set-aside events for good',
+  async run(hub, input) {
+    const { channel } = streamNamed(hub, input.name);
+    const replayIds = chosen(input);
+    return hub.db.transaction(async (tx) => {
+      const removed = await removeSetAside(tx, { channel: (await lockChannel(tx, channel.name)).id, replayIds });
+      await settleFindings(tx, removed, hub.clock.now());
+      return { count: removed.length };
+    });
+  },
+});

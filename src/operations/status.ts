@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import { NODE_SILENCE } from '../cluster/ownership.ts';
+import { messageOf } from '../model/problem.ts';
+import { readChannel } from '../store/channels.ts';
+import { countFindings } from '../store/findings.ts';
+import { listNodes } from '../store/owners.ts';
+import { countSetAside } from '../store/set-aside.ts';
+import type { Stream } from '../subscriber/stream.ts';
+import { destinationSchema, viewDestinations } from './destinations.ts';
+import { operation } from './operation.ts';
+import type { Services } from './services.ts';
+
+const channelSchema = z.object({
+  name: z.string(),
+  kind: z.enum(['object', 'event']),
+  replayId: z.int().describe('The newest'),
+  lag: z.int().describe('Events that the subscriber has yet to process'),
+  applied: z.int(),
+  repeats: z.int(),
+  stale: z.int(),
+  setAside: z.int(),
+  problem: z.string().nullable().describe('Why it takes no events'),
+});
+
+const loopSchema = z.object({
+  name: z.string(),
+  state: z.enum(['running', 'failing']),
+  restarts: z.int(),
+  lastError: z.string().optional(),
+});
+
+async function viewChannel({ db }: Services, stream: Stream): Promise<z.output<typeof channelSchema>> {
+  const { name, kind } = stream.channel;
+  const problem = await stream.verify().then(() => null, messageOf);
+  return db.read(async (reader) => {
+    const { id, cursor, applied, repeats, stale } = await readChannel(reader, name);
+    const replayId = Math.max(stream.head, cursor);
+    const setAside = await countSetAside(reader, { channel: id });
+    return { name, kind, replayId, lag: replayId - cursor, applied, repeats, stale, setAside, problem };
+  });
+}
+
+const statusSchema = z.object({
+  problems: z.array(z.string()).describe('What needs an admin, in plain words. Empty when all is well'),
+  channels: z.array(channelSchema),
+  destinations: z.array(destinationSchema),
+  openFindings: z.int(),
+  nodes: z.array(z.string()),
+  loops: z.array(loopSchema).describe('On the node that answers'),
+});
+
+function problemsOf({ channels, destinations, loops }: Omit<z.output<typeof statusSchema>, 'problems'>): string[] {
+  const problems = [
+    ...channels.flatMap(({ name, problem, setAside }) => [
+      problem,
+      setAside > 0 && `${name} has set-aside events: ${setAside}.`,
+    ]),
+    ...destinations.flatMap(({ name, state, dead, lastError }) => [
+      state === 'down' && `${name} is down. ${lastError?.reason}`,
+      state === 'removed' && `${name} has left the config, and messages still wait for it.`,
+      dead > 0 && `${name} has dead letters: ${dead}.`,
+    ]),
+    ...loops.map(({ name, state, lastError }) => {
+      return (
+        state === 'failing' &&
+        !channels.some(({ problem }) => problem === lastError) &&
+        `${name} is failing: ${lastError}`
+      );
+    }),
+  ];
+  return problems.filter((problem) => typeof problem === 'string');
+}
+
+export const status = operation({
+  method: 'GET',
+  path: '/v1/status',
+  summary: 'Say whether anything is wrong, and how far each channel and destination has got',
+  access: 'admin',
+  input: z.strictObject({}),
+  output: statusSchema,
+  async run(hub) {
+    // Events move from channels to destinations, so in this order none is missed on its way.
+    const channels = await Promise.all([...hub.streams.values()].map((stream) => viewChannel(hub, stream)));
+    const [destinations, openFindings, nodes] = await hub.db.read((reader) =>
+      Promise.all([
+        viewDestinations(hub, reader),
+        countFindings(reader, { state: 'open' }),
+        listNodes(reader, NODE_SILENCE),
+      ]),
+    );
+    const parts = { channels, destinations, openFindings, nodes, loops: hub.supervisor.status() };
+    return { problems: problemsOf(parts), ...parts };
+  },
+});

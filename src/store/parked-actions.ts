@@ -1,0 +1,53 @@
+import type { Transaction } from '../sql/database.ts';
+import { inList, lookUp, type Sql, sql } from '../sql/sql.ts';
+
+// What admins do to rows. Each gives the record of every row that it changed, for the caller to restack.
+
+async function update(tx: Transaction, outbox: number, assignments: Sql, condition: Sql): Promise<string[]> {
+  const rows = await tx.query<{ record: string }>(
+    sql`UPDATE parked SET ${assignments} WHERE outbox = ${outbox} AND ${condition} RETURNING record`,
+  );
+  return rows.map((row) => row.record);
+}
+
+const among = (seqs: readonly number[], state: string): Sql => sql`seq ${inList(seqs)} AND state || '' = ${state}`;
+
+/** The messages start their schedule and their deadline again. */
+export function requeueRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
+  return update(
+    tx,
+    outbox,
+    sql`state = 'pending', failures = 0, first_failed = NULL, refused = 0`,
+    among(seqs, 'dead'),
+  );
+}
+
+export function releaseRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
+  return update(tx, outbox, sql`state = 'pending', code = NULL, reason = NULL`, among(seqs, 'held'));
+}
+
+export function hurryRows(tx: Transaction, outbox: number, seqs: readonly number[], now: number): Promise<string[]> {
+  return update(tx, outbox, sql`due = ${now}`, sql`${among(seqs, 'pending')} AND due + 0 > ${now}`);
+}
+
+const discarded = (now: number): Sql => sql`state = 'discarded', due = NULL, ended_at = ${now}`;
+
+export function discardRows(tx: Transaction, outbox: number, seqs: readonly number[], now: number): Promise<string[]> {
+  return update(tx, outbox, discarded(now), sql`seq ${inList(seqs)} AND ended_at + 0 IS NULL`);
+}
+
+/** Discards every message of these records that is held, or waits behind another. */
+export function discardHeld(
+  tx: Transaction,
+  outbox: number,
+  records: readonly string[],
+  now: number,
+): Promise<string[]> {
+  const lanes = lookUp('parked', records, sql`outbox = ${outbox} AND record = wanted AND ended_at IS NULL`);
+  return update(
+    tx,
+    outbox,
+    discarded(now),
+    sql`seq IN (SELECT seq FROM ${lanes} WHERE state || '' IN ('held', 'behind'))`,
+  );
+}
