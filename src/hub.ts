@@ -3,16 +3,15 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { createApp } from './api/app.ts';
 import { listen } from './api/http-server.ts';
-import type { Config, Destination } from './config/config.ts';
-import { outboundMessageTransport } from './delivery/outbound-message/transport.ts';
-import type { Transport } from './delivery/transport.ts';
+import type { Config } from './config/config.ts';
 import { type Surroundings, startEngine } from './engine.ts';
-import { ruleEventTransport } from './ingest/rule-events.ts';
 import type { EventLog } from './log/event-log.ts';
 import { messageOf } from './model/problem.ts';
-import { type Services, streamNamed } from './operations/services.ts';
 import { systemClock } from './runtime/clock.ts';
+import { salesforceFace } from './salesforce/face.ts';
 import type { Database } from './sql/database.ts';
+import { transportFor } from './transports.ts';
+import { openWarehouse } from './warehouse/open-warehouse.ts';
 
 export interface Hub {
   readonly url: string;
@@ -30,15 +29,6 @@ async function openStore({ database, dataDir }: Config): Promise<Database> {
 async function openLog({ kafka, dataDir }: Config): Promise<EventLog> {
   if (kafka) return (await import('./log/kafka/kafka-log.ts')).openKafkaLog(kafka);
   return (await import('./log/sqlite-log.ts')).openSqliteLog(dataDir);
-}
-
-async function transportFor(destination: Destination, hub: Services, publicUrl: string): Promise<Transport> {
-  switch (destination.type) {
-    case 'outbound-message':
-      return outboundMessageTransport(destination, { organizationId: hub.config.organizationId, publicUrl });
-    case 'rule-event':
-      return ruleEventTransport(destination, streamNamed(hub, destination.event.name), hub.clock);
-  }
 }
 
 /** Picks the back ends that the config names, and runs a hub on them. */
@@ -69,11 +59,14 @@ export async function startHub(config: Config, options: HubOptions): Promise<Hub
       clock: systemClock,
       random: Math.random,
       handOffBytes: 24 * 1024 * 1024,
-      transportFor: (destination, hub) => transportFor(destination, hub, config.publicUrl ?? server.url),
+      url: server.url,
+      transportFor,
+      openWarehouse,
       ...options,
     });
-    closers.push(engine.stop, server.close);
-    server.serve(createApp(engine, logger));
+    const salesforce = salesforceFace(engine);
+    closers.push(engine.stop, server.close, salesforce.close);
+    server.serve(createApp(engine, [salesforce.router]));
     return { url: server.url, stop };
   } catch (error) {
     await stop();

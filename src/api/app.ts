@@ -1,24 +1,22 @@
 import type { RequestListener } from 'node:http';
-import express, { type ErrorRequestHandler } from 'express';
-import type { Logger } from 'pino';
+import express, { type ErrorRequestHandler, type Router } from 'express';
 import { Problem } from '../model/problem.ts';
 import type { Services } from '../operations/services.ts';
-import { bearerAuthentication } from './authenticate.ts';
 import { operationRoutes } from './operation-routes.ts';
 import { publishRoute } from './publish-route.ts';
 import { send, sendProblem } from './respond.ts';
 
 const PUBLISH_PATH = /^\/v1\/events\/([^/?]+)\/?(?:\?|$)/;
 
-export function createApp(hub: Services, logger: Logger): RequestListener {
-  const authenticate = bearerAuthentication(hub.config.clients);
-  const publish = publishRoute(hub, authenticate);
+export function createApp(hub: Services, faces: readonly Router[]): RequestListener {
+  const { logger } = hub;
+  const publish = publishRoute(hub);
   const onError: ErrorRequestHandler = (error, _request, response, _next) => sendProblem(response, error, logger);
 
   const app = express()
     .disable('x-powered-by')
     .get(['/healthz', '/readyz'], (_request, response) => send(response, 200, 'text/plain', 'ok\n'))
-    .use(operationRoutes(hub, authenticate))
+    .use(operationRoutes(hub), ...faces)
     .use(({ method, path }) => {
       throw new Problem('not-found', `There is no ${method} ${path}.`);
     })

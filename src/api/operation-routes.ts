@@ -5,7 +5,6 @@ import { isPlainObject } from '../model/values.ts';
 import type { Operation } from '../operations/operation.ts';
 import type { Services } from '../operations/services.ts';
 import { OPERATIONS } from '../operations/table.ts';
-import type { Authenticate } from './authenticate.ts';
 import { readBody } from './read-body.ts';
 import { send } from './respond.ts';
 
@@ -36,12 +35,12 @@ async function readInput(
   throw new Problem('invalid-request', `${faults.join('. ')}.`);
 }
 
-export function operationRoutes(hub: Services, authenticate: Authenticate): Router {
+export function operationRoutes(hub: Services): Router {
   const router = Router();
   for (const operation of Object.values<Operation>(OPERATIONS)) {
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     router[operation.method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
-      const caller = authenticate(request);
+      const caller = hub.gate.byBearer(request);
       if (operation.access === 'admin' && !caller.admin) {
         throw new Problem('forbidden', `This needs an admin, and the client ${caller.name} is not one.`);
       }

@@ -2,14 +2,13 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { EventReader } from '../ingest/event-reader.ts';
 import { parseEvents } from '../ingest/request-body.ts';
 import { requireRight, type Services, streamNamed } from '../operations/services.ts';
-import type { Authenticate } from './authenticate.ts';
 import { readBody } from './read-body.ts';
 import { send } from './respond.ts';
 
 /** `POST /v1/events/{name}`. It answers only once the events are durable. */
-export function publishRoute(hub: Services, authenticate: Authenticate) {
+export function publishRoute(hub: Services) {
   return async (name: string, request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const client = authenticate(request);
+    const client = hub.gate.byBearer(request);
     const stream = streamNamed(hub, name);
     requireRight(client, stream.channel.name, 'publish');
 

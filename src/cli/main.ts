@@ -3,17 +3,39 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { messageOf } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
+import { check } from './commands/check.ts';
 import { destinations } from './commands/destinations.ts';
 import { events } from './commands/events.ts';
 import { init } from './commands/init.ts';
+import { listen } from './commands/listen.ts';
 import { messages } from './commands/messages.ts';
+import { publish } from './commands/publish.ts';
+import { send } from './commands/send.ts';
 import { serve } from './commands/serve.ts';
+import { sources } from './commands/sources.ts';
 import { status } from './commands/status.ts';
+import { tail } from './commands/tail.ts';
 import { trace } from './commands/trace.ts';
+import { unicity } from './commands/unicity.ts';
 import { CommandError, EXIT } from './exit.ts';
 
 // Each command imports what is heavy only when it runs, so that all of them start quickly.
-const COMMANDS: readonly ((program: Command) => void)[] = [init, serve, status, messages, destinations, events, trace];
+const COMMANDS: readonly ((program: Command) => void)[] = [
+  init,
+  check,
+  serve,
+  publish,
+  listen,
+  status,
+  messages,
+  destinations,
+  events,
+  trace,
+  tail,
+  sources,
+  unicity,
+  send,
+];
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 const program = new Command('postrider')

@@ -1,7 +1,13 @@
-import type { Channel, Field } from '../model/channel.ts';
+import type { Channel } from '../model/channel.ts';
 import type { Milliseconds } from '../model/duration.ts';
 import type { Names } from '../model/names.ts';
 import type { Rule } from '../rules/rule.ts';
+import type { Destination } from './destination.ts';
+import type { AlertSettings } from './sections/alerts.ts';
+import type { Source } from './sections/sources.ts';
+import type { WarehouseSettings } from './sections/warehouse.ts';
+
+export * from './destination.ts';
 
 /** `postrider.yaml`, checked, with its defaults filled in, its names resolved and its files read. */
 export interface Config {
@@ -16,6 +22,9 @@ export interface Config {
   readonly channels: Names<Channel>;
   readonly destinations: Names<Destination>;
   readonly rules: readonly Rule[];
+  readonly sources: Names<Source>;
+  readonly warehouse?: WarehouseSettings;
+  readonly alerts: AlertSettings;
 }
 
 /** PEM text. */
@@ -43,44 +52,3 @@ export interface Client {
   readonly publish: ReadonlySet<string>;
   readonly subscribe: ReadonlySet<string>;
 }
-
-export interface RetryPolicy {
-  readonly first: Milliseconds;
-  readonly max: Milliseconds;
-  readonly deadline: Milliseconds;
-}
-
-/** What the dispatcher needs to know of any destination. */
-export interface DeliveryPolicy {
-  readonly name: string;
-  readonly batchSize: number;
-  readonly concurrency: number;
-  readonly timeout: Milliseconds;
-  readonly retry: RetryPolicy;
-}
-
-export interface OutboundMessageDestination extends DeliveryPolicy {
-  readonly type: 'outbound-message';
-  readonly channel: Channel;
-  /** Its query and credentials are secrets. */
-  readonly url: string;
-  /** Without `Id`. It may hold `REPLAY_ID` and `CHANGE_TYPE`, which come from the message, not from the record. */
-  readonly fields: readonly Field[];
-  /** The field whose value is sent as `Id`, in place of the record's ID. */
-  readonly idField?: Field;
-  readonly actionId: string;
-  /** The version in the callback URLs, such as `66.0`. */
-  readonly apiVersion: string;
-}
-
-/** The built-in destination of a rule that publishes a platform event. */
-export interface RuleEventDestination extends DeliveryPolicy {
-  readonly type: 'rule-event';
-  readonly channel: Channel;
-  readonly event: Channel;
-}
-
-export type Destination = OutboundMessageDestination | RuleEventDestination;
-
-export const REPLAY_ID: Field = { name: 'ReplayId', type: 'integer', required: false };
-export const CHANGE_TYPE: Field = { name: 'ChangeType', type: 'text', required: false };

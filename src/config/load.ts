@@ -6,11 +6,14 @@ import { Names } from '../model/names.ts';
 import type { Config, Destination } from './config.ts';
 import { Resolver } from './resolver.ts';
 import { configSchema } from './schema.ts';
+import { resolveAlerts } from './sections/alerts.ts';
 import { resolveChannels } from './sections/channels.ts';
 import { resolveClients } from './sections/clients.ts';
 import { resolveDestinations } from './sections/destinations.ts';
 import { resolveKafka } from './sections/kafka.ts';
 import { mixesDeletes, resolveRules } from './sections/rules.ts';
+import { resolveSources } from './sections/sources.ts';
+import { resolveWarehouse } from './sections/warehouse.ts';
 import { parseSettings } from './settings.ts';
 import { type Environment, YamlSource } from './yaml-source.ts';
 
@@ -32,24 +35,31 @@ function resolveConfig(raw: z.output<typeof configSchema>, at: Resolver): Config
     at.at('database').mistake('A shared database needs a shared log. Add kafka, or remove database.');
   }
   const { listen, publicUrl, organizationId, database, retention } = raw;
-  const channels = resolveChannels(raw.objects, raw.events, at);
+  const channels = resolveChannels(raw.objects, raw.events, Object.keys(raw.destinations), at);
+  const clients = resolveClients(raw.clients, channels, !isLoopback(listen.host), at.at('clients'));
+  const kafka = raw.kafka && resolveKafka(raw.kafka, at.at('kafka'));
+  const dataDir = at.fullPath(raw.dataDir);
   const declared = resolveDestinations(
     raw.destinations,
-    { channels, organizationId, mixesDeletes: (name) => mixesDeletes(raw.rules, name) },
+    { channels, clients, organizationId, mixesDeletes: (name) => mixesDeletes(raw.rules, name) },
     at.at('destinations'),
   );
   const { rules, eventDestinations } = resolveRules(raw.rules, channels, new Names(declared), at.at('rules'));
+  const alerts = resolveAlerts(raw.alerts, new Names(declared), at.at('alerts'));
   return {
     listen,
     publicUrl,
-    dataDir: at.fullPath(raw.dataDir),
+    dataDir,
     organizationId,
-    kafka: raw.kafka && resolveKafka(raw.kafka, at.at('kafka')),
+    kafka,
     database,
     retention,
-    clients: resolveClients(raw.clients, channels, !isLoopback(listen.host), at.at('clients')),
+    clients,
     channels,
     destinations: new Names<Destination>([...declared, ...eventDestinations]),
-    rules,
+    rules: [...rules, ...alerts.rules],
+    sources: new Names(resolveSources(raw.sources, { channels, kafka }, at.at('sources'))),
+    warehouse: raw.warehouse && resolveWarehouse(raw.warehouse, { channels, dataDir, database }, at.at('warehouse')),
+    alerts,
   };
 }

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { DAY } from '../model/duration.ts';
+import { alertsSchema } from './sections/alerts.ts';
 import { eventsSchema, objectsSchema } from './sections/channels.ts';
 import { clientsSchema } from './sections/clients.ts';
 import { destinationsSchema, salesforceId } from './sections/destinations.ts';
 import { kafkaSchema } from './sections/kafka.ts';
 import { rulesSchema } from './sections/rules.ts';
+import { sourcesSchema } from './sections/sources.ts';
+import { warehouseSchema } from './sections/warehouse.ts';
 import { duration, httpUrl, section, text, wholeNumber } from './settings.ts';
 
 export const listenSchema = section({
@@ -32,4 +35,7 @@ export const configSchema = section({
   events: eventsSchema,
   destinations: destinationsSchema,
   rules: rulesSchema,
+  sources: sourcesSchema,
+  warehouse: warehouseSchema.optional(),
+  alerts: alertsSchema,
 });

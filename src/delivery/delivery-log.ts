@@ -32,6 +32,6 @@ export class DeliveryLog {
   }
 
   died(count: number): void {
-    if (count > 0) this.logger.error({ count }, `Messages to ${this.outbox.name} went to the dead-letter queue.`);
+    this.logger.error({ count }, `Messages to ${this.outbox.name} went to the dead-letter queue.`);
   }
 }

@@ -8,7 +8,7 @@ import type { Database, Transaction } from '../sql/database.ts';
 import { dueMessages, hasTrouble, nextDue } from '../store/lanes.ts';
 import { pagedMessages } from '../store/message-pages.ts';
 import { endOutage } from '../store/outages.ts';
-import { lockOutbox, type Outbox, outboxTopic, updateOutbox } from '../store/outboxes.ts';
+import { countDeaths, lockOutbox, type Outbox, outboxTopic, updateOutbox } from '../store/outboxes.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
 import { hasEnded, type Parked, parkedStates } from '../store/parked.ts';
 import { decodeSeqs, encodeSeqs } from '../store/seq-ranges.ts';
@@ -214,7 +214,7 @@ export class Dispatcher {
     // A message in flight must not die under its own request.
     if (!probe || this.courier.inFlight.size > 0) return;
     const { touched, died } = await probe.applyToParked(tx, outbox);
-    tx.afterCommit(() => this.log.died(died));
+    this.noteDeaths(tx, died);
     if (touched > 0 || expiring) this.loop.wake();
     else this.failedProbe = undefined;
   }
@@ -237,6 +237,12 @@ export class Dispatcher {
   private noteParked(tx: Transaction, rows: readonly Parked[]): void {
     if (rows.length === 0) return;
     this.troubled = true;
-    tx.afterCommit(() => this.log.died(rows.filter((row) => row.state === 'dead').length));
+    this.noteDeaths(tx, rows.filter((row) => row.state === 'dead').length);
+  }
+
+  private noteDeaths(tx: Transaction, count: number): void {
+    if (count === 0) return;
+    countDeaths(tx, this.outbox.id, count);
+    tx.afterCommit(() => this.log.died(count));
   }
 }

@@ -6,12 +6,20 @@ export interface Field {
   readonly name: string;
   readonly type: FieldTypeName;
   readonly required: boolean;
+  /** The destination whose listener alone may write it. */
+  readonly owner?: string;
+  /** For an `id` field, the object that it points to. */
+  readonly references?: string;
 }
 
 export interface UniqueKey {
   readonly name: string;
   readonly fields: readonly string[];
   readonly onDuplicate: 'hold' | 'warn';
+  /** Values that differ only in letter case are the same. */
+  readonly ignoreCase: boolean;
+  /** Spaces round a value do not count, and a value of nothing but spaces is null. */
+  readonly trim: boolean;
 }
 
 /** An object, whose events change records, or a platform event type, whose events stand alone. */

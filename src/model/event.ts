@@ -10,6 +10,16 @@ export interface Origin {
   readonly by: string;
   /** The replay ID of the set-aside event that an admin applied by publishing this copy. */
   readonly applies?: number;
+  /** Where a source read it: a partition and an offset, or the org's replay ID. */
+  readonly position?: string;
+  /** The header of the Salesforce change event that it came from. */
+  readonly header?: Readonly<Record<string, unknown>>;
+  /** The destination whose listener wrote it. It gets no echo, and what it wrote outlasts others' upserts. */
+  readonly writer?: string;
+  /** Makes a create of a record that exists an update of the fields given, so that two upserts on a key make one record. */
+  readonly merges?: true;
+  /** Makes a snapshot that differs from a record that the hub has a missed change, which fires rules and is streamed. */
+  readonly reconciles?: true;
 }
 
 /** An event as the log keeps it. */

@@ -10,6 +10,8 @@ export interface StoredRecord {
   replayId: number;
   /** The highest version from each publisher that gives versions. */
   versions?: Record<string, number | string>;
+  /** The fields that a listener has written. An upsert that leaves them out does not clear them. */
+  written?: string[];
   /** The keys, by ID, whose value an earlier record owns. */
   duplicateOn?: number[];
   /** The `seq` of its newest message in each outbox, by the outbox's ID. */

@@ -1,3 +1,5 @@
+import type { Logger } from 'pino';
+import type { Gate } from '../access/gate.ts';
 import type { Client, Config } from '../config/config.ts';
 import type { Postbox } from '../delivery/outbox-writer.ts';
 import { Problem } from '../model/problem.ts';
@@ -5,10 +7,22 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Supervisor } from '../runtime/supervisor.ts';
 import type { Database } from '../sql/database.ts';
 import type { Stream } from '../subscriber/stream.ts';
+import type { Warehouse } from '../warehouse/warehouse.ts';
+import type { Subscribers } from './subscribers.ts';
 
-/** A running hub, as its faces see it. */
+/** Sent on this node when the config has been reloaded. */
+export const RELOADED = 'reloaded';
+
+/** A running hub, as its faces see it. A reload replaces `config`, `streams` and `warehouse`, so read them at each use. */
 export interface Services {
   readonly config: Config;
+  /** Where listeners and Salesforce's clients reach the hub. */
+  readonly publicUrl: string;
+  readonly node: string;
+  readonly logger: Logger;
+  readonly gate: Gate;
+  readonly subscribers: Subscribers;
+  readonly warehouse?: Warehouse;
   readonly db: Database;
   readonly clock: Clock;
   readonly postbox: Postbox;

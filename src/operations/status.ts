@@ -9,6 +9,9 @@ import type { Stream } from '../subscriber/stream.ts';
 import { destinationSchema, viewDestinations } from './destinations.ts';
 import { operation } from './operation.ts';
 import type { Services } from './services.ts';
+import { sourceSchema, viewSources } from './sources.ts';
+import { subscriberSchema, viewSubscribers } from './subscribers.ts';
+import { viewWarehouse, warehouseSchema } from './warehouse.ts';
 
 const channelSchema = z.object({
   name: z.string(),
@@ -44,12 +47,21 @@ const statusSchema = z.object({
   problems: z.array(z.string()).describe('What needs an admin, in plain words. Empty when all is well'),
   channels: z.array(channelSchema),
   destinations: z.array(destinationSchema),
+  sources: z.array(sourceSchema),
+  subscribers: z.array(subscriberSchema).describe('On the node that answers'),
+  warehouse: warehouseSchema.nullable(),
   openFindings: z.int(),
   nodes: z.array(z.string()),
   loops: z.array(loopSchema).describe('On the node that answers'),
 });
 
-function problemsOf({ channels, destinations, loops }: Omit<z.output<typeof statusSchema>, 'problems'>): string[] {
+function problemsOf({
+  channels,
+  destinations,
+  sources,
+  warehouse,
+  loops,
+}: Omit<z.output<typeof statusSchema>, 'problems'>): string[] {
   const problems = [
     ...channels.flatMap(({ name, problem, setAside }) => [
       problem,
@@ -60,6 +72,8 @@ function problemsOf({ channels, destinations, loops }: Omit<z.output<typeof stat
       state === 'removed' && `${name} has left the config, and messages still wait for it.`,
       dead > 0 && `${name} has dead letters: ${dead}.`,
     ]),
+    ...sources.flatMap((source) => source.problems),
+    ...(warehouse?.problems ?? []),
     ...loops.map(({ name, state, lastError }) => {
       return (
         state === 'failing' &&
@@ -88,7 +102,21 @@ export const status = operation({
         listNodes(reader, NODE_SILENCE),
       ]),
     );
-    const parts = { channels, destinations, openFindings, nodes, loops: hub.supervisor.status() };
+    const [sources, subscribers, warehouse] = await Promise.all([
+      viewSources(hub),
+      viewSubscribers(hub),
+      viewWarehouse(hub),
+    ]);
+    const parts = {
+      channels,
+      destinations,
+      sources,
+      subscribers,
+      warehouse,
+      openFindings,
+      nodes,
+      loops: hub.supervisor.status(),
+    };
     return { problems: problemsOf(parts), ...parts };
   },
 });

@@ -10,9 +10,13 @@ import {
   retryMessages,
   showMessage,
 } from './messages.ts';
+import { SEND_OPERATIONS } from './send.ts';
 import { applySetAsideEvents, discardSetAsideEvents, listSetAsideEvents } from './set-aside.ts';
+import { SOURCE_OPERATIONS } from './sources.ts';
 import { status } from './status.ts';
+import { DESTINATION_TEST_OPERATIONS } from './test-destination.ts';
 import { traceRecord } from './trace.ts';
+import { WAREHOUSE_OPERATIONS } from './warehouse.ts';
 
 export const OPERATIONS = {
   status,
@@ -34,6 +38,10 @@ export const OPERATIONS = {
   destinationWsdl,
   listFindings,
   traceRecord,
+  ...DESTINATION_TEST_OPERATIONS,
+  ...SEND_OPERATIONS,
+  ...SOURCE_OPERATIONS,
+  ...WAREHOUSE_OPERATIONS,
 };
 
 export type OperationName = keyof typeof OPERATIONS;

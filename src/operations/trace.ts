@@ -15,6 +15,7 @@ import { listSetAside } from '../store/set-aside.ts';
 import type { Stream } from '../subscriber/stream.ts';
 import { holdersOf } from '../unicity/holders.ts';
 import { loadIndexedKeys } from '../unicity/key-indexes.ts';
+import { keyValue } from '../unicity/key-value.ts';
 import { eventSchema, viewEvent } from './events.ts';
 import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
 import { fields, operation, pageSize, term } from './operation.ts';
@@ -40,7 +41,9 @@ async function findRecords(reader: Reader, { channel }: Stream, wanted: string):
   const { id } = await readChannel(reader, channel.name);
   const records = await loadRecords(reader, id, [wanted]);
   for (const key of records.size > 0 ? [] : await loadIndexedKeys(reader, channel, id)) {
-    for (const [holder, record] of await holdersOf(reader, { id, name: channel.name }, key, wanted, MOST_RECORDS)) {
+    const value = key.fields.length === 1 ? keyValue(key, { fields: { [String(key.fields)]: wanted } }) : wanted;
+    if (key.onDuplicate === 'allow' || value === undefined) continue;
+    for (const [holder, record] of await holdersOf(reader, { id, name: channel.name }, key, value, MOST_RECORDS)) {
       records.set(holder, record);
     }
   }

@@ -8,7 +8,13 @@ export type SkipCause = 'repeat' | 'stale' | 'set-aside';
 /** What the subscriber made of an event. The usual event, which is applied and is the first of its record, has none. */
 export type EventNote =
   | { readonly skipped: SkipCause }
-  | { readonly prev: number; readonly change: ChangeType; readonly changed: readonly string[] };
+  | {
+      readonly prev: number;
+      readonly change: ChangeType;
+      readonly changed: readonly string[];
+      /** A snapshot that turned out to be a change. */
+      readonly missed?: boolean;
+    };
 
 type Entry = [replayId: number, note: EventNote];
 

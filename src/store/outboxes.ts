@@ -25,6 +25,8 @@ export interface Outbox {
   /** The length of all finished pauses. */
   readonly pausedFor: number;
   readonly downSince: number | null;
+  /** How many times a message has become a dead letter. */
+  readonly deaths: number;
   readonly errorAt: number | null;
   readonly errorCode: string | null;
   readonly errorReason: string | null;
@@ -32,7 +34,7 @@ export interface Outbox {
 
 const SELECT = sql`
   SELECT id, name, tag, channel, first_seq AS "firstSeq", last_seq AS "lastSeq", next, open, revision,
-         probe_requests AS "probeRequests", paused_at AS "pausedAt", paused_for AS "pausedFor", down_since AS "downSince",
+         probe_requests AS "probeRequests", paused_at AS "pausedAt", paused_for AS "pausedFor", down_since AS "downSince", deaths,
          error_at AS "errorAt", error_code AS "errorCode", error_reason AS "errorReason"
   FROM outboxes`;
 
@@ -103,4 +105,8 @@ export function updateOutbox(tx: Transaction, outbox: Outbox, changes: Partial<P
     .map((name) => sql`${COLUMNS[name]} = ${changes[name] ?? null}`);
   if (assignments.length === 0) return;
   tx.run(sql`UPDATE outboxes SET ${assignments.reduce((all, one) => sql`${all}, ${one}`)} WHERE id = ${outbox.id}`);
+}
+
+export function countDeaths(tx: Transaction, outbox: number, count: number): void {
+  tx.run(sql`UPDATE outboxes SET deaths = deaths + ${count} WHERE id = ${outbox}`);
 }

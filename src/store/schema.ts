@@ -1,5 +1,11 @@
 import type { Migrations } from '../sql/migrate.ts';
 import { CLUSTERED, NAME, sql } from '../sql/sql.ts';
+import { ADMIN_ACTION_TABLES } from './admin-actions.ts';
+import { ALERT_TABLES } from './alerts.ts';
+import { SESSION_TABLES } from './sessions.ts';
+import { SHARED_CHANNEL_TABLES } from './shared-channel.ts';
+import { SOURCE_TABLES } from './sources.ts';
+import { WAREHOUSE_TABLES } from './warehouse.ts';
 
 // Times are epoch milliseconds, flags are 0 or 1, and a `body` is JSON.
 
@@ -53,7 +59,7 @@ const DELIVERY = [
     first_seq BIGINT NOT NULL DEFAULT 1, last_seq BIGINT NOT NULL DEFAULT 0,
     next BIGINT NOT NULL DEFAULT 1, open TEXT NOT NULL DEFAULT '[]',
     revision BIGINT NOT NULL DEFAULT 0, probe_requests BIGINT NOT NULL DEFAULT 0,
-    paused_at BIGINT, paused_for BIGINT NOT NULL DEFAULT 0, down_since BIGINT,
+    paused_at BIGINT, paused_for BIGINT NOT NULL DEFAULT 0, down_since BIGINT, deaths BIGINT NOT NULL DEFAULT 0,
     error_at BIGINT, error_code TEXT, error_reason TEXT)`,
   sql`CREATE TABLE message_pages (
     outbox BIGINT NOT NULL, last_seq BIGINT NOT NULL, first_seq BIGINT NOT NULL, bytes BIGINT NOT NULL,
@@ -77,4 +83,17 @@ const DELIVERY = [
     outbox BIGINT NOT NULL, last_seq BIGINT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (outbox, last_seq)) ${CLUSTERED}`,
 ];
 
-export const STORE_MIGRATIONS: Migrations = [[...OWNERSHIP, ...EVENTS, ...UNICITY, ...DELIVERY]];
+export const STORE_MIGRATIONS: Migrations = [
+  [
+    ...OWNERSHIP,
+    ...EVENTS,
+    ...UNICITY,
+    ...DELIVERY,
+    ...ALERT_TABLES,
+    ...ADMIN_ACTION_TABLES,
+    ...SESSION_TABLES,
+    ...SHARED_CHANNEL_TABLES,
+    ...SOURCE_TABLES,
+    ...WAREHOUSE_TABLES,
+  ],
+];

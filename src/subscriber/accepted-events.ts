@@ -49,7 +49,8 @@ export async function readAccepted(db: Database, stream: Stream, after: number, 
       if (replayId > row.cursor || events.length === limit.events) break;
       position = replayId;
       const note = notes.get(replayId);
-      if (event.change !== 'snapshot' && !(note && 'skipped' in note)) events.push({ replayId, event, note });
+      if (note && 'skipped' in note) continue;
+      if (event.change !== 'snapshot' || note?.missed) events.push({ replayId, event, note });
     }
     if (events.length > 0 || entries.length === 0) return { events, position };
   }

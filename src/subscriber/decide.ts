@@ -1,4 +1,4 @@
-import type { Channel } from '../model/channel.ts';
+import type { Channel, Field } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
 import { isLess } from '../model/numbers.ts';
 import { messageOf } from '../model/problem.ts';
@@ -6,13 +6,15 @@ import type { RecordState, StoredRecord } from '../model/record.ts';
 import { printable } from '../model/values.ts';
 import type { Firing, RuleSet } from '../rules/rule-set.ts';
 import type { Transition } from '../rules/transition.ts';
+import { unique } from '../runtime/collections.ts';
 import type { EventCounts } from '../store/channels.ts';
 import type { EventNote } from '../store/event-notes.ts';
 import type { Records } from '../store/records.ts';
 import type { Rejection } from '../unicity/primary-keys.ts';
 import type { Repeats } from './repeats.ts';
 import type { StreamEntry } from './stream.ts';
-import { changedFields, changesNothing, transitionOf } from './transitions.ts';
+import { changedFields, changesNothing, isMissedChange, transitionOf } from './transitions.ts';
+import { withWriteBacks } from './write-backs.ts';
 
 /** The state that a run of events touches. Deciding changes it. */
 export interface Known {
@@ -47,6 +49,7 @@ function objectionTo(
   { replayId, event, unreadable }: StreamEntry,
   stored: StoredRecord | undefined,
   known: Known,
+  owned: readonly Field[],
 ): Objection | undefined {
   if (unreadable) return { code: 'unreadable', reason: unreadable };
   if (event.origin.applies !== undefined && !known.applicable.delete(event.origin.applies)) return 'repeat';
@@ -65,8 +68,8 @@ function objectionTo(
   if (event.change === 'update' && stored.deleted) {
     return { code: 'record-deleted', reason: `${event.id} is deleted. Applying this update would undelete it.` };
   }
-  if (event.change !== 'create' || stored.deleted) return undefined;
-  const differences = changedFields(stored, { fields: event.fields });
+  if (event.change !== 'create' || stored.deleted || event.origin.merges) return undefined;
+  const differences = changedFields(stored, { fields: withWriteBacks(stored, event, owned).fields });
   if (differences.length === 0) return 'repeat';
   return {
     code: 'duplicate-id',
@@ -86,6 +89,7 @@ function updated(
   record.replayId = replayId;
   if (record.incomplete !== after.incomplete) record.incomplete = after.incomplete;
   if (record.deleted !== after.deleted) record.deleted = after.deleted;
+  if (event.origin.writer) record.written = unique([...(record.written ?? []), ...Object.keys(event.fields)]);
   if (event.version !== undefined) record.versions = { ...record.versions, [event.origin.by]: event.version };
   return record;
 }
@@ -93,15 +97,26 @@ function updated(
 /** Works out what a run of events does to the records and which rules fire. It does no I/O, and never throws. */
 export function decide(channel: Channel, rules: RuleSet, entries: readonly StreamEntry[], known: Known): Decision {
   const decision: Decision = { applied: [], rejections: [], notes: [], counts: { applied: 0, repeats: 0, stale: 0 } };
+  const owned = channel.fields.all.filter((field) => field.owner);
 
   const apply = ({ replayId, event }: StreamEntry, stored: StoredRecord | undefined): Objection | undefined => {
     try {
-      const transition = transitionOf(stored, event);
-      const silent = event.change === 'snapshot' || changesNothing(transition);
-      const firings = silent ? [] : rules.fire(event.id, transition, event.time);
+      const transition = transitionOf(stored, withWriteBacks(stored, event, owned));
+      const loads = event.change === 'snapshot' && !(stored && isMissedChange(event, stored, transition));
+      const fired = loads || changesNothing(transition) ? [] : rules.fire(event.id, transition, event.time);
+      const { writer } = event.origin;
+      const firings = writer ? fired.filter(({ destination }) => destination !== writer) : fired;
       const { change, changed } = transition;
       if (stored || transition.before)
-        decision.notes.push([replayId, { prev: stored?.replayId ?? 0, change, changed }]);
+        decision.notes.push([
+          replayId,
+          {
+            prev: stored?.replayId ?? 0,
+            change,
+            changed,
+            ...(event.change === 'snapshot' && !loads && { missed: true }),
+          },
+        ]);
       const was = stored && { fields: stored.fields, incomplete: stored.incomplete, deleted: stored.deleted };
       const record = channel.kind === 'object' ? updated(stored, transition, event, replayId) : undefined;
       if (record && !stored) known.records.set(event.id, record);
@@ -115,7 +130,7 @@ export function decide(channel: Channel, rules: RuleSet, entries: readonly Strea
   for (const entry of entries) {
     const { replayId, event } = entry;
     const stored = known.records.get(event.id);
-    const objection = objectionTo(entry, stored, known) ?? apply(entry, stored);
+    const objection = objectionTo(entry, stored, known, owned) ?? apply(entry, stored);
     if (!objection) decision.counts.applied++;
     else if (typeof objection === 'string') {
       decision.counts[objection === 'repeat' ? 'repeats' : 'stale']++;

@@ -10,6 +10,7 @@ import { lockOutboxes } from '../store/outboxes.ts';
 import { loadRecords, type Records, saveRecords } from '../store/records.ts';
 import { loadSightings, saveSightings } from '../store/seen-events.ts';
 import { removeSetAside } from '../store/set-aside.ts';
+import { addToSharedChannel } from '../store/shared-channel.ts';
 import { KeyLedger } from '../unicity/key-ledger.ts';
 import { setAside, settleFindings } from '../unicity/primary-keys.ts';
 import type { ChannelSetup } from './channel-setup.ts';
@@ -61,6 +62,7 @@ export class Run {
     await setAside(tx, setup, rejections, now);
     const last = entries.at(-1) as StreamEntry;
     advanceCursor(tx, setup.id, last.replayId, last.event.eventId, counts);
+    if (setup.channel.kind === 'object') await addToSharedChannel(tx, setup.id, row.cursor + 1, last.replayId, now);
   }
 
   private async loadKnown(entries: readonly StreamEntry[], row: ChannelRow): Promise<Known> {

@@ -44,3 +44,8 @@ export function transitionOf(stored: RecordState | undefined, { change, fields, 
 export function changesNothing({ change, changed }: Transition): boolean {
   return change === 'UPDATE' && changed.length === 0;
 }
+
+/** Whether a source's snapshot shows that the hub missed something. Filling in what was unknown does not. */
+export function isMissedChange({ origin }: Event, stored: RecordState, { changed }: Transition): boolean {
+  return origin.reconciles === true && (stored.deleted === true || changed.some((field) => isKnown(stored, field)));
+}

@@ -4,12 +4,12 @@ import { resolveFindingsOfKey } from '../store/findings.ts';
 import { recordsAfter, saveRecords } from '../store/records.ts';
 import { addKey, dropKeyStep, type KeyRow, listKeys, markBuilt } from '../store/unique-keys.ts';
 import { KeyLedger } from './key-ledger.ts';
-import { definitionOf, type IndexedKey } from './key-value.ts';
+import { definitionOf, type IndexedKey, keysOf } from './key-value.ts';
 
 const RECORDS_A_STEP = 2000;
 
 function indexed(channel: Channel, row: KeyRow): IndexedKey | undefined {
-  const key = channel.keys.find((key) => key.name === row.name && definitionOf(key) === row.definition);
+  const key = keysOf(channel).find((key) => key.name === row.name && definitionOf(key) === row.definition);
   return key && { ...key, id: row.id };
 }
 
@@ -33,7 +33,7 @@ export async function syncKeysStep(
     if (!(await dropKeyStep(tx, outdated.id))) resolveFindingsOfKey(tx, channel.name, outdated.name, now);
     return true;
   }
-  const missing = channel.keys.find((key) => !rows.some((row) => row.name === key.name));
+  const missing = keysOf(channel).find((key) => !rows.some((row) => row.name === key.name));
   const unbuilt = missing
     ? await addKey(tx, channelId, missing.name, definitionOf(missing))
     : rows.find((row) => row.builtTo !== null);

@@ -76,7 +76,7 @@ export class KeyLedger {
       holders.waiting++;
       holders.peak = Math.max(holders.peak, holders.waiting + (holders.record === NOBODY ? 0 : 1));
       this.joined.set(id, { value: to as string, since: replayId });
-      record.duplicateOn = [...(record.duplicateOn ?? []), this.key.id];
+      if (this.key.onDuplicate !== 'allow') record.duplicateOn = [...(record.duplicateOn ?? []), this.key.id];
     }
   }
 
@@ -106,6 +106,8 @@ export class KeyLedger {
     removeWaiters(tx, this.key.id, [...heirs.values()]);
     const owned = [...this.values.values()].filter(({ record }) => record !== NOBODY);
     replaceOwners(tx, this.key.id, this.storedHashes, owned);
+
+    if (this.key.onDuplicate === 'allow') return [];
 
     // A duplicate that came and went within the transaction is reported too, already resolved.
     const rows = ({ waiting, peak }: Holders): number => (waiting > 0 ? waiting + 1 : peak);

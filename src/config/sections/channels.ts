@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ALERTS } from '../../model/alert.ts';
 import type { Channel, Field, UniqueKey } from '../../model/channel.ts';
 import { FIELD_TYPE_NAMES } from '../../model/field-types.ts';
 import { Names } from '../../model/names.ts';
@@ -10,25 +11,50 @@ const fields = named(
   apiName,
   z.preprocess(
     (value) => (typeof value === 'string' ? { type: value } : value),
-    section({ type: z.enum(FIELD_TYPE_NAMES), required: flag.default(false) }),
+    section({
+      type: z.enum(FIELD_TYPE_NAMES),
+      required: flag.default(false),
+      owner: text.optional(),
+      references: text.optional(),
+    }),
   ),
 );
 
 const idStyle = z.enum(['uuid', 'salesforce']).default('uuid');
-const key = section({ fields: nonEmptyList(text), onDuplicate: z.enum(['hold', 'warn']).default('hold') });
+const key = section({
+  fields: nonEmptyList(text),
+  onDuplicate: z.enum(['hold', 'warn']).default('hold'),
+  ignoreCase: flag.default(false),
+  trim: flag.default(false),
+});
 
 export const objectsSchema = named(apiName, section({ id: idStyle, fields, keys: named(label, key) }));
 export const eventsSchema = named(apiName, section({ id: idStyle, fields, orderBy: text.optional() }));
 
-function resolveFields(raw: z.output<typeof fields>, reserved: readonly string[], at: Resolver): Names<Field> {
+/** What a field may refer to. */
+type KnownNames = Record<'objects' | 'destinations', Names<{ name: string }>>;
+
+function resolveFields(
+  raw: z.output<typeof fields>,
+  reserved: readonly string[],
+  known: KnownNames,
+  at: Resolver,
+): Names<Field> {
   return new Names(
-    at.each(raw, (name, { type, required }, here) => {
+    at.each(raw, (name, { type, required, owner, references }, here) => {
       if (reserved.some((taken) => taken.toLowerCase() === name.toLowerCase())) {
         return here.mistake(`The hub supplies ${name} itself. Remove it here, or give your field another name.`);
       }
       // Records are plain objects, in which such a name would never be absent.
       if (name in Object.prototype) return here.mistake(`${name} is reserved. Start it with a capital letter.`);
-      return { name, type, required };
+      if (references && type !== 'id') here.at('references').mistake('Only a field of type id points to an object.');
+      return {
+        name,
+        type,
+        required,
+        owner: owner && here.at('owner').find(known.destinations, owner, 'destination')?.name,
+        references: references && here.at('references').find(known.objects, references, 'object')?.name,
+      };
     }),
   );
 }
@@ -36,23 +62,30 @@ function resolveFields(raw: z.output<typeof fields>, reserved: readonly string[]
 export function resolveChannels(
   objects: z.output<typeof objectsSchema>,
   events: z.output<typeof eventsSchema>,
+  destinations: readonly string[],
   root: Resolver,
 ): Names<Channel> {
+  const namesOf = (names: readonly string[]): Names<{ name: string }> => new Names(names.map((name) => ({ name })));
+  const known = { objects: namesOf(Object.keys(objects)), destinations: namesOf(destinations) };
+  for (const [part, names] of Object.entries({ objects, events })) {
+    const taken = Object.keys(names).find((name) => name.toLowerCase() === ALERTS.name.toLowerCase());
+    if (taken) root.at(part, taken).mistake('The hub defines this event itself. Remove it here.');
+  }
   const objectChannels = new Names(
     root.at('objects').each(objects, (name, raw, at): Channel => {
-      const fields = resolveFields(raw.fields, ['Id', REPLAY_ID.name, CHANGE_TYPE.name], at.at('fields'));
+      const fields = resolveFields(raw.fields, ['Id', REPLAY_ID.name, CHANGE_TYPE.name], known, at.at('fields'));
       const keys = at.at('keys').each(raw.keys, (keyName, key, here): UniqueKey => {
         const parts = here.at('fields').findAll(fields, key.fields, `field of ${name}`);
-        return { name: keyName, fields: parts.map((field) => field.name), onDuplicate: key.onDuplicate };
+        return { ...key, name: keyName, fields: parts.map((field) => field.name) };
       });
       return { kind: 'object', name, fields, idStyle: raw.id, keys };
     }),
   );
   const eventChannels = root.at('events').each(events, (name, raw, at): Channel | undefined => {
     if (objectChannels.get(name)) return at.mistake('An object has this name too. Rename one of them.');
-    const fields = resolveFields(raw.fields, ['Id', REPLAY_ID.name], at.at('fields'));
+    const fields = resolveFields(raw.fields, ['Id', REPLAY_ID.name], known, at.at('fields'));
     const orderBy = raw.orderBy && at.at('orderBy').find(fields, raw.orderBy, `field of ${name}`)?.name;
     return { kind: 'event', name, fields, idStyle: raw.id, keys: [], orderBy };
   });
-  return new Names([...objectChannels.all, ...eventChannels]);
+  return new Names([...objectChannels.all, ...eventChannels, ALERTS]);
 }

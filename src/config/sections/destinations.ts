@@ -2,9 +2,10 @@ import { z } from 'zod';
 import type { Channel, Field } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
 import { asSalesforceId, derivedSalesforceId } from '../../model/salesforce-id.ts';
-import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../config.ts';
+import { CHANGE_TYPE, type Client, type OutboundMessageDestination, REPLAY_ID } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { httpUrl, label, list, named, section, text } from '../settings.ts';
+import { callbackSchema, resolveCallback } from './callback.ts';
 import { policyShape } from './delivery-policy.ts';
 
 export function salesforceId(prefix: string): z.ZodType<string, string> {
@@ -28,6 +29,7 @@ const outboundMessage = section({
     .string()
     .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
     .default('66.0'),
+  callback: callbackSchema.optional(),
   ...policyShape,
 });
 
@@ -37,6 +39,7 @@ const ID: Field = { name: 'Id', type: 'id', required: true };
 
 export interface DestinationContext {
   readonly channels: Names<Channel>;
+  readonly clients: readonly Client[];
   readonly organizationId: string;
   /** Whether rules send both deletes and other changes to a destination. */
   mixesDeletes(destination: string): boolean;
@@ -61,7 +64,7 @@ export function resolveDestinations(
   context: DestinationContext,
   at: Resolver,
 ): OutboundMessageDestination[] {
-  return at.each(raw, (name, { object, fields, idField, actionId, ...settings }, here) => {
+  return at.each(raw, (name, { object, fields, idField, actionId, callback, ...settings }, here) => {
     const channel = here.at('object').find(context.channels, object, 'object or event');
     if (!channel) return undefined;
     return {
@@ -70,6 +73,7 @@ export function resolveDestinations(
       channel,
       fields: chooseFields(channel, fields, context.mixesDeletes(name), here.at('fields')),
       idField: idField ? here.at('idField').find(channel.fields, idField, `field of ${channel.name}`) : undefined,
+      callback: callback && resolveCallback(callback, { ...context, url: settings.url }, here.at('callback')),
       actionId: actionId ?? derivedSalesforceId('04k', `${context.organizationId}/${name}`),
     };
   });

@@ -1,0 +1,1 @@
+export const DESTINATION_TEST_OPERATIONS = {};

@@ -1,0 +1,3 @@
+import type { Sql } from '../sql/sql.ts';
+
+export const WAREHOUSE_TABLES: readonly Sql[] = [];

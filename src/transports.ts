@@ -1,0 +1,22 @@
+import type { Destination } from './config/destination.ts';
+import { outboundMessageTransport } from './delivery/outbound-message/transport.ts';
+import type { Transport } from './delivery/transport.ts';
+import { ruleEventTransport } from './ingest/rule-events.ts';
+import { type Services, streamNamed } from './operations/services.ts';
+import { callbackSessions } from './salesforce/callback-sessions.ts';
+
+/** Picks the transport for a destination's type. */
+export async function transportFor(destination: Destination, hub: Services): Promise<Transport> {
+  switch (destination.type) {
+    case 'outbound-message': {
+      const sender = {
+        organizationId: hub.config.organizationId,
+        publicUrl: hub.publicUrl,
+        sessionId: callbackSessions(hub, destination),
+      };
+      return outboundMessageTransport(destination, sender);
+    }
+    case 'rule-event':
+      return ruleEventTransport(destination, streamNamed(hub, destination.event.name), hub.clock);
+  }
+}

@@ -1,0 +1,6 @@
+import type { Job } from '../cluster/ownership.ts';
+import type { Services } from '../operations/services.ts';
+
+export function warehouseJobs(_hub: Services): [name: string, job: Job][] {
+  return [];
+}

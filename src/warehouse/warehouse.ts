@@ -1,0 +1,3 @@
+export interface Warehouse {
+  close(): Promise<void>;
+}
