@@ -1,0 +1,78 @@
+import { createPrivateKey, type KeyObject } from 'node:crypto';
+import { z } from 'zod';
+import type { TlsFiles } from '../config.ts';
+import type { Resolver } from '../resolver.ts';
+import { httpUrl, text } from '../settings.ts';
+import { clientTlsSchema, resolveTls } from './tls.ts';
+
+/** How to log in to a Salesforce org, or to another hub. Spread it into the section of whatever talks to one. */
+export const orgLoginShape = {
+  loginUrl: httpUrl,
+  clientId: text,
+  clientSecret: text.optional(),
+  username: text.optional(),
+  privateKeyPath: text.optional(),
+  audience: httpUrl.optional(),
+  apiVersion: z
+    .string()
+    .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
+    .default('66.0'),
+  tls: clientTlsSchema.optional(),
+};
+
+export interface JwtGrant {
+  readonly username: string;
+  readonly privateKey: KeyObject;
+  readonly audience: string;
+}
+
+export interface OrgLogin {
+  /** With no slash at its end. */
+  readonly loginUrl: string;
+  readonly clientId: string;
+  readonly grant: { readonly clientSecret: string } | JwtGrant;
+  readonly apiVersion: string;
+  readonly tls?: TlsFiles;
+}
+
+type Raw = z.output<z.ZodObject<typeof orgLoginShape>>;
+
+/** Salesforce wants to be named by one of its two login hosts, whichever of its addresses takes the request. */
+function usualAudience({ hostname, origin }: URL): string {
+  if (!hostname.endsWith('.salesforce.com')) return origin;
+  return `https://${/^test\.|\.(sandbox|scratch)\.my\./.test(hostname) ? 'test' : 'login'}.salesforce.com`;
+}
+
+function readPrivateKey(path: string, at: Resolver): KeyObject | undefined {
+  const pem = at.readFile(path);
+  if (pem === undefined) return undefined;
+  try {
+    const key = createPrivateKey(pem);
+    if (key.asymmetricKeyType === 'rsa' && Number(key.asymmetricKeyDetails?.modulusLength) >= 2048) return key;
+    return at.mistake('Must be an RSA key of 2048 bits or more.');
+  } catch {
+    return at.mistake('The file must hold a private key as PEM text, with no passphrase.');
+  }
+}
+
+function resolveGrant(raw: Raw, at: Resolver): OrgLogin['grant'] | undefined {
+  const { clientSecret, username, privateKeyPath, audience = usualAudience(new URL(raw.loginUrl)) } = raw;
+  if (clientSecret && !username && !privateKeyPath) return { clientSecret };
+  if (clientSecret || !username || !privateKeyPath) {
+    return at.mistake('Give either clientSecret, or both username and privateKeyPath to log in with a JWT.');
+  }
+  const privateKey = readPrivateKey(privateKeyPath, at.at('privateKeyPath'));
+  return privateKey && { username, privateKey, audience };
+}
+
+export function resolveOrgLogin(raw: Raw, at: Resolver): OrgLogin | undefined {
+  const { origin, pathname, username, password, search, protocol, hostname } = new URL(raw.loginUrl);
+  if (username || password || search) return at.at('loginUrl').mistake('Must have no credentials and no query.');
+  if (protocol === 'http:' && hostname.endsWith('.salesforce.com')) {
+    return at.at('loginUrl').mistake('Must start with https://, or the secret would travel unprotected.');
+  }
+  const grant = resolveGrant(raw, at);
+  const loginUrl = origin + pathname.replace(/(\/services\/oauth2\/token)?\/*$/, '');
+  const tls = raw.tls && resolveTls(raw.tls, at.at('tls'));
+  return grant && { loginUrl, clientId: raw.clientId, grant, apiVersion: raw.apiVersion, tls };
+}
