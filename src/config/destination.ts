@@ -1,5 +1,6 @@
 import type { Channel, Field } from '../model/channel.ts';
 import type { Milliseconds } from '../model/duration.ts';
+import type { TlsFiles } from './config.ts';
 import type { Callback } from './sections/callback.ts';
 
 export interface RetryPolicy {
@@ -15,6 +16,22 @@ export interface DeliveryPolicy {
   readonly concurrency: number;
   readonly timeout: Milliseconds;
   readonly retry: RetryPolicy;
+  /** At most `count` requests start in any span of `per`. */
+  readonly rateLimit?: { readonly count: number; readonly per: Milliseconds };
+}
+
+/** Fixed text, and the fields whose values go between. */
+export type Template = readonly (string | Field)[];
+
+interface Declared extends DeliveryPolicy {
+  readonly channel: Channel;
+  /** Every field that a message uses. Those that are not the channel's come from the message, not from the record. */
+  readonly fields: readonly Field[];
+}
+
+export interface Login {
+  readonly username: string;
+  readonly password: string;
 }
 
 export interface OutboundMessageDestination extends DeliveryPolicy {
@@ -39,7 +56,26 @@ export interface RuleEventDestination extends DeliveryPolicy {
   readonly event: Channel;
 }
 
-export type Destination = OutboundMessageDestination | RuleEventDestination;
+export interface EmailDestination extends Declared {
+  readonly type: 'email';
+  /** `smtp://` or `smtps://`, with the port and without credentials. */
+  readonly url: string;
+  readonly login?: Login;
+  /** Absent when the mail goes in plain text. */
+  readonly tls?: TlsFiles;
+  readonly from: string;
+  readonly to: readonly string[];
+  readonly cc: readonly string[];
+  readonly subject: Template;
+  readonly text: Template;
+}
 
+/** One that the config names under `destinations`. */
+export type DeclaredDestination = OutboundMessageDestination | EmailDestination;
+
+export type Destination = DeclaredDestination | RuleEventDestination;
+
+export const RECORD_ID: Field = { name: 'Id', type: 'id', required: true };
+export const NOTIFICATION_ID: Field = { name: 'NotificationId', type: 'text', required: true };
 export const REPLAY_ID: Field = { name: 'ReplayId', type: 'integer', required: false };
 export const CHANGE_TYPE: Field = { name: 'ChangeType', type: 'text', required: false };

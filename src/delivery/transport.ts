@@ -47,9 +47,12 @@ export interface Notification {
   readonly message: Message;
 }
 
+/** Is shown each side of an exchange as text, with no secret in it. */
+export type Witness = (side: 'request' | 'reply', text: string) => void;
+
 /** Carries batches to one destination. A destination's failure is an outcome; only the hub's own faults throw. */
 export interface Transport {
-  send(batch: readonly Notification[]): Promise<Outcome>;
+  send(batch: readonly Notification[], witness?: Witness): Promise<Outcome>;
   /** Ends requests in flight, which then settle with a failure. */
   close(): Promise<void>;
 }

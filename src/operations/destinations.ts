@@ -46,7 +46,7 @@ async function viewDestination({ config }: Services, reader: Reader, outbox: Out
     type: destination?.type ?? null,
     object: outbox.channel,
     builtIn: isBuiltIn(outbox),
-    address: url ? url.origin + url.pathname : null,
+    address: url ? `${url.protocol}//${url.host}${url.pathname}` : null,
     state: !destination ? 'removed' : pausedAt === null ? running : 'paused',
     since: isoTime(pausedAt ?? downSince),
     pending,

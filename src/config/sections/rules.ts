@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ALERTS } from '../../model/alert.ts';
 import type { Channel } from '../../model/channel.ts';
 import type { FieldTypeName } from '../../model/field-types.ts';
 import type { Names } from '../../model/names.ts';
@@ -6,7 +7,7 @@ import { compileFormula } from '../../rules/formula/compile.ts';
 import { type Formula, FormulaError } from '../../rules/formula/formula.ts';
 import { type Route, type Rule, ruleEventDestination, TRIGGERS } from '../../rules/rule.ts';
 import { unique } from '../../runtime/collections.ts';
-import type { OutboundMessageDestination, RuleEventDestination } from '../config.ts';
+import type { DeclaredDestination, Destination, RuleEventDestination } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { apiName, label, list, named, nonEmptyList, section, text } from '../settings.ts';
 import { defaultPolicy } from './delivery-policy.ts';
@@ -46,13 +47,20 @@ function resolveFormula(source: string, channel: Channel, type: FieldTypeName, a
   }
 }
 
-function sendRoute(destination: OutboundMessageDestination, channel: Channel, at: Resolver): Route {
-  if (destination.channel !== channel) {
-    at.mistake(`${destination.name} takes ${destination.channel.name}, but this rule is for ${channel.name}.`);
-  }
-  const sent = destination.idField ? [...destination.fields, destination.idField] : destination.fields;
-  const needs = sent.filter((field) => channel.fields.all.includes(field)).map((field) => field.name);
+/** The route that sends a destination the records of its own channel. */
+export function routeTo(destination: Destination): Route {
+  const fields = 'fields' in destination ? destination.fields : [];
+  const sent = 'idField' in destination && destination.idField ? [...fields, destination.idField] : fields;
+  const needs = sent.filter((field) => destination.channel.fields.all.includes(field)).map((field) => field.name);
   return { destination: destination.name, needs: unique(needs) };
+}
+
+function sendRoute(destination: DeclaredDestination, channel: Channel, at: Resolver): Route {
+  if (destination.channel !== channel) {
+    const fix = destination.channel === ALERTS ? ` Give it object: ${channel.name}.` : '';
+    at.mistake(`${destination.name} takes ${destination.channel.name}, but this rule is for ${channel.name}.${fix}`);
+  }
+  return routeTo(destination);
 }
 
 function publishRoute(destination: RuleEventDestination, sources: Record<string, string>, at: Resolver): Route {
@@ -75,7 +83,7 @@ function publishRoute(destination: RuleEventDestination, sources: Record<string,
 export function resolveRules(
   raw: RawRules,
   channels: Names<Channel>,
-  destinations: Names<OutboundMessageDestination>,
+  destinations: Names<DeclaredDestination>,
   at: Resolver,
 ): { rules: Rule[]; eventDestinations: RuleEventDestination[] } {
   const eventDestinations: RuleEventDestination[] = [];

@@ -1,0 +1,72 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import { z } from 'zod';
+import { ALERTS } from '../../model/alert.ts';
+import type { Channel } from '../../model/channel.ts';
+import { isLoopback } from '../../model/loopback.ts';
+import type { EmailDestination } from '../destination.ts';
+import type { Resolver } from '../resolver.ts';
+import { list, nonEmptyList, section, text, wholeNumber } from '../settings.ts';
+import { singlePolicyShape } from './delivery-policy.ts';
+import { type Basis, fieldsIn, requireDeleteMarker, resolveTemplate } from './message-fields.ts';
+import { resolveTls, tlsFilesSchema } from './tls.ts';
+
+const ADDRESS = /[^\s<>@,;{}]+@[^\s<>@,;{}]+/.source;
+const address = z
+  .string()
+  .regex(
+    new RegExp(`^(${ADDRESS}|("[^"\\r\\n]*" *|[^<>,;:"\\r\\n]*)<${ADDRESS}>)$`),
+    'Must be one address, such as ann@example.com or Ann Lee <ann@example.com>.',
+  );
+
+export const emailSchema = section({
+  type: z.literal('email'),
+  url: z.url({ protocol: /^smtps?$/, hostname: /./, error: 'Must be a URL such as smtp://mail.example.com:587.' }),
+  object: text.default(ALERTS.name),
+  auth: section({ username: text, password: text }).optional(),
+  tls: z.preprocess((value) => (value === 'true' ? {} : value), z.literal('false').or(tlsFilesSchema)).optional(),
+  from: address,
+  to: nonEmptyList(address),
+  cc: list(address).default([]),
+  subject: text.optional(),
+  text: text.optional(),
+  ...singlePolicyShape,
+  // Mail services allow few connections at once.
+  concurrency: wholeNumber(1, 256).default(2),
+});
+
+function usualWording(channel: Channel): { subject: string; text: string } {
+  if (channel === ALERTS) return { subject: 'Postrider: {{Kind__c}}, {{Subject__c}}', text: '{{Text__c}}' };
+  return {
+    subject: `${channel.name} {{Id}}${channel.kind === 'object' ? ': {{ChangeType}}' : ''}`,
+    text: channel.fields.all.map(({ name }) => `${name}: {{${name}}}`).join('\n'),
+  };
+}
+
+export function resolveEmail(raw: z.output<typeof emailSchema>, basis: Basis, at: Resolver): EmailDestination {
+  const { object: _, auth, tls, ...settings } = raw;
+  const { name, channel } = basis;
+  const { protocol, hostname, port, username, password, pathname, search } = new URL(raw.url);
+  const direct = protocol === 'smtps:';
+  if (pathname.length > 1 || search) at.at('url').mistake('Must end with the host or the port.');
+  if (direct && tls === 'false') at.at('tls').mistake('smtps:// always uses TLS. Use smtp://, or remove this.');
+  if (auth && username) at.at('auth').mistake('The url has credentials too. Keep one of them.');
+  const plain = tls === 'false' || (!tls && !direct && isLoopback(hostname));
+
+  const wording = usualWording(channel);
+  const subject = resolveTemplate(raw.subject ?? wording.subject, channel, at.at('subject'));
+  const body = resolveTemplate(raw.text ?? wording.text, channel, at.at('text'));
+  const fields = fieldsIn(subject, body);
+  requireDeleteMarker(basis, fields, 'Put {{ChangeType}} in the subject or the text', at.at('subject'));
+  return {
+    ...settings,
+    name,
+    channel,
+    url: `${protocol}//${hostname}:${port || (direct ? 465 : 587)}`,
+    login: username ? { username: percentDecoded(username), password: percentDecoded(password) } : auth,
+    tls: plain ? undefined : resolveTls(tls ?? {}, at.at('tls')),
+    batchSize: 1,
+    subject,
+    text: body,
+    fields,
+  };
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import type { Channel, Field } from '../../model/channel.ts';
+import { Names } from '../../model/names.ts';
+import { asSalesforceId, derivedSalesforceId } from '../../model/salesforce-id.ts';
+import { CHANGE_TYPE, type Client, type OutboundMessageDestination, RECORD_ID, REPLAY_ID } from '../config.ts';
+import type { Resolver } from '../resolver.ts';
+import { httpUrl, list, section, text } from '../settings.ts';
+import { callbackSchema, resolveCallback } from './callback.ts';
+import { policyShape } from './delivery-policy.ts';
+import { type Basis, requireDeleteMarker } from './message-fields.ts';
+
+export function salesforceId(prefix: string): z.ZodType<string, string> {
+  return z
+    .string()
+    .refine(
+      (id) => id.startsWith(prefix) && asSalesforceId(id),
+      `Must be 15 or 18 letters and digits, starting ${prefix}.`,
+    )
+    .transform((id) => asSalesforceId(id) as string);
+}
+
+export const outboundMessageSchema = section({
+  type: z.literal('outbound-message').optional(),
+  url: httpUrl,
+  object: text,
+  fields: list(text).optional(),
+  idField: text.optional(),
+  actionId: salesforceId('04k').optional(),
+  apiVersion: z
+    .string()
+    .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
+    .default('66.0'),
+  callback: callbackSchema.optional(),
+  ...policyShape,
+});
+
+export interface HubContext {
+  readonly channels: Names<Channel>;
+  readonly clients: readonly Client[];
+  readonly organizationId: string;
+}
+
+function chooseFields(basis: Basis, names: string[] | undefined, at: Resolver): Field[] {
+  const { channel, mixesDeletes } = basis;
+  if (!names) return [...channel.fields.all, ...(mixesDeletes ? [CHANGE_TYPE] : [])];
+  const available = new Names([RECORD_ID, REPLAY_ID, CHANGE_TYPE, ...channel.fields.all]);
+  const fields = at.findAll(available, names, `field of ${channel.name}`).filter((field) => field !== RECORD_ID);
+  requireDeleteMarker(basis, fields, 'Add ChangeType to these fields', at);
+  return fields;
+}
+
+export function resolveOutboundMessage(
+  { object: _, fields, idField, actionId, callback, ...settings }: z.output<typeof outboundMessageSchema>,
+  basis: Basis,
+  context: HubContext,
+  at: Resolver,
+): OutboundMessageDestination {
+  const { name, channel } = basis;
+  return {
+    ...settings,
+    type: 'outbound-message',
+    name,
+    channel,
+    fields: chooseFields(basis, fields, at.at('fields')),
+    idField: idField ? at.at('idField').find(channel.fields, idField, `field of ${channel.name}`) : undefined,
+    callback: callback && resolveCallback(callback, { ...context, url: settings.url }, at.at('callback')),
+    actionId: actionId ?? derivedSalesforceId('04k', `${context.organizationId}/${name}`),
+  };
+}
