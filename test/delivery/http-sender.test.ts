@@ -99,7 +99,7 @@ test('a reply past the limit is refused, packed or not, unless its status says m
 
 test('a kept reply has no character that a database or a terminal would trip on', async () => {
   const { reply } = await outcomeOf(500, {}, `a\0b\x1b[2J\n${'x'.repeat(991)}📦`);
-  expect(reply).toBe(`a\uFFFDb\uFFFD[2J\n${'x'.repeat(991)}\uFFFD`);
+  expect(reply).toBe(`a b [2J\n${'x'.repeat(991)}\uFFFD`);
 });
 
 test('the timeout covers a reply that trickles, and frees the connection', async () => {

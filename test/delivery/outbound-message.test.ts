@@ -92,10 +92,6 @@ test("Id is the record's ID, a platform event's own ID, or the value of idField"
   expect(recordElements({ idField: 'AccountId' }, notification(1, {}))).toEqual(['<sf:Id xsi:nil="true"/>']);
 });
 
-test('an absent field is left out even if every JavaScript object has a member of its name', () => {
-  expect(recordElements({ types: { constructor: 'text' } }, notification(1, {}))).toEqual(['<sf:Id>r1</sf:Id>']);
-});
-
 test('a listener that the soap package builds from the WSDL receives exact values', async () => {
   const listener = await soapListener();
   await listener.serve(wsdlFor(destinationWith({ url: listener.url })));

@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import type { TlsFiles } from '../../config/config.ts';
 import { formatDuration, type Milliseconds, SECOND } from '../../model/duration.ts';
+import { printable } from '../../model/values.ts';
 import type { Failure, Outcome } from '../transport.ts';
 import { Connection, type Exchange } from './connection.ts';
 import { Endpoint } from './endpoint.ts';
@@ -112,10 +113,9 @@ export class HttpSender {
         };
   }
 
-  /** The start of outside text, fit to store and print: PostgreSQL refuses NUL, and terminals obey escape codes. */
+  /** Secrets are hidden before the cut, which could otherwise leave half of one. */
   private excerpt(text: string, length: number): string {
-    const start = this.endpoint.hideSecrets(text).slice(0, length);
-    return start.replace(/[^\P{Cc}\t\n\r]/gu, '\uFFFD').toWellFormed();
+    return printable(this.endpoint.hideSecrets(text).slice(0, length));
   }
 }
 

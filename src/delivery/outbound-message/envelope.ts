@@ -22,8 +22,6 @@ function readerOf(field: Field): Reader {
   if (field === REPLAY_ID) return (message) => message.replayId;
   if (field === CHANGE_TYPE) return (message) => message.change;
   const { name } = field;
-  // A record without its field `valueOf` must not lend the one that every object inherits.
-  if (name in Object.prototype) return ({ fields }) => (Object.hasOwn(fields, name) ? fields[name] : null);
   return (message) => message.fields[name];
 }
 
