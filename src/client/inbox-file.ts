@@ -1,0 +1,98 @@
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Sqlite, { type Database, type Statement } from 'better-sqlite3';
+import type { Message } from './message.ts';
+
+export type Verdict = 'queued' | 'repeat' | 'older';
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS queue (seq INTEGER PRIMARY KEY, message TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS seen_at ON seen (at);
+  CREATE TABLE IF NOT EXISTS newest (key TEXT PRIMARY KEY, replay_id INTEGER NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS newest_at ON newest (at);`;
+
+const QUERIES = {
+  see: 'INSERT OR IGNORE INTO seen VALUES (?, ?)',
+  advance: `INSERT INTO newest VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+    SET replay_id = excluded.replay_id, at = excluded.at WHERE excluded.replay_id >= replay_id`,
+  push: 'INSERT INTO queue (message) VALUES (?)',
+  first: 'SELECT seq, message FROM queue ORDER BY seq LIMIT 1',
+  remove: 'DELETE FROM queue WHERE seq = ?',
+  forgetSeen: 'DELETE FROM seen WHERE at < ?',
+  forgetNewest: 'DELETE FROM newest WHERE at < ?',
+} as const;
+
+function openAlone(file: string): Database {
+  if (file !== ':memory:' && !existsSync(file)) {
+    // Messages hold records and session IDs, and SQLite gives its other files the mode of this one.
+    mkdirSync(dirname(file), { recursive: true });
+    closeSync(openSync(file, 'a', 0o600));
+  }
+  const database = new Sqlite(file, { timeout: 0 });
+  try {
+    return database.exec(
+      `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE; ${SCHEMA} COMMIT`,
+    );
+  } catch (cause) {
+    database.close();
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const why = code === 'SQLITE_BUSY' ? 'it is open elsewhere. Give each process a file of its own' : message;
+    throw new Error(`Cannot open the inbox ${file}: ${why}.`, { cause });
+  }
+}
+
+/** The queue, and what is remembered of past messages, in a SQLite file that one process holds. */
+export class InboxFile {
+  private readonly database: Database;
+  private readonly queries: Record<keyof typeof QUERIES, Statement>;
+
+  constructor(
+    file: string,
+    private readonly rememberFor: number,
+  ) {
+    this.database = openAlone(file);
+    const prepared = Object.entries(QUERIES).map(([name, text]) => [name, this.database.prepare(text)]);
+    this.queries = Object.fromEntries(prepared);
+  }
+
+  /** Stores all or none, and returns once they would survive a power cut. */
+  add(messages: readonly Message[]): Verdict[] {
+    const now = Date.now();
+    const addAll = this.database.transaction(() => {
+      this.queries.forgetSeen.run(now - this.rememberFor);
+      this.queries.forgetNewest.run(now - this.rememberFor);
+      return messages.map((message) => this.addOne(message, now));
+    });
+    this.database.pragma('synchronous = FULL');
+    try {
+      return addAll();
+    } finally {
+      // A removal that a power cut undoes only hands a message over again, so it need not wait for the disk.
+      this.database.pragma('synchronous = NORMAL');
+    }
+  }
+
+  first(): { seq: number; message: Message } | undefined {
+    const row = this.queries.first.get() as { seq: number; message: string } | undefined;
+    return row && { seq: row.seq, message: JSON.parse(row.message) };
+  }
+
+  remove(seq: number): void {
+    this.queries.remove.run(seq);
+  }
+
+  close(): void {
+    this.database.close();
+  }
+
+  private addOne(message: Message, now: number): Verdict {
+    const { source, id, object, recordId, replayId } = message;
+    if (this.queries.see.run(`${source} ${id}`, now).changes === 0) return 'repeat';
+    // A platform event stands alone: no later one replaces it.
+    const isVersion = recordId !== undefined && replayId !== undefined && !object.endsWith('__e');
+    if (isVersion && this.queries.advance.run(`${source} ${recordId}`, replayId, now).changes === 0) return 'older';
+    this.queries.push.run(JSON.stringify(message));
+    return 'queued';
+  }
+}
