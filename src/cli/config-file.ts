@@ -18,6 +18,6 @@ export async function readConfig(file: string): Promise<Config> {
   try {
     return loadConfig(file);
   } catch (error) {
-    throw new CommandError(messageOf(error), EXIT.usage);
+    throw Object.assign(new CommandError(messageOf(error), EXIT.usage), { cause: error });
   }
 }

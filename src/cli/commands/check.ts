@@ -1,3 +1,68 @@
 import type { Command } from 'commander';
+import type { Config, OutboundMessageDestination } from '../../config/config.ts';
+import { ConfigError } from '../../config/config-error.ts';
+import type { Difference } from '../../delivery/outbound-message/compare-wsdl.ts';
+import { Names } from '../../model/names.ts';
+import { examples } from '../arguments.ts';
+import { configOption, readConfig } from '../config-file.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { counted, report } from '../output.ts';
+import { readWsdlFile } from '../wsdl-file.ts';
 
-export function check(_program: Command): void {}
+interface Options {
+  readonly config: string;
+  readonly wsdl?: string;
+  readonly destination?: string;
+  readonly json?: boolean;
+}
+
+function chooseDestination(config: Config, { config: file, destination: name }: Options): OutboundMessageDestination {
+  const candidates = new Names(
+    config.destinations.all.filter((destination) => destination.type === 'outbound-message'),
+  );
+  const chosen = name ? candidates.get(name) : candidates.all.length === 1 && candidates.all[0];
+  if (chosen) return chosen;
+  const problem = name
+    ? `${file} has no outbound-message destination named ${name}.`
+    : 'Name the outbound-message destination to compare with --destination.';
+  throw new CommandError(`${problem} ${candidates.hint(name ?? '')}`, EXIT.usage);
+}
+
+function verdict(subject: string, differences: readonly Difference[]): string {
+  const count = (level: string): number => differences.filter((difference) => difference.level === level).length;
+  return `${subject}: ${counted(count('error'), 'error')}, ${counted(count('warning'), 'warning')}.`;
+}
+
+async function run(options: Options): Promise<void> {
+  if (options.destination && !options.wsdl) throw new CommandError('--destination needs --wsdl.', EXIT.usage);
+  const config = await readConfig(options.config).catch((error: Error) => {
+    if (options.json && error.cause instanceof ConfigError) {
+      report(options, { ok: false, mistakes: error.cause.mistakes, differences: [] }, () => []);
+    }
+    throw error;
+  });
+  const lines = [`${options.config} is valid.`];
+  let differences: Difference[] = [];
+  if (options.wsdl) {
+    const destination = chooseDestination(config, options);
+    const { compareWithWsdl } = await import('../../delivery/outbound-message/compare-wsdl.ts');
+    differences = compareWithWsdl(destination, readWsdlFile(options.wsdl));
+    const findings = differences.map(({ level, message }) => `${level.padEnd(7)}  ${message}`);
+    lines.push('', ...findings, '', verdict(`${destination.name} against ${options.wsdl}`, differences));
+  }
+  const ok = differences.every(({ level }) => level !== 'error');
+  report(options, { ok, mistakes: [], differences }, () => lines);
+  if (!ok) process.exitCode = EXIT.failed;
+}
+
+export function check(program: Command): void {
+  program
+    .command('check')
+    .description("validate the config, and compare a destination with its listener's WSDL")
+    .addOption(configOption())
+    .option('--wsdl <file>', 'the WSDL that the listener was built from')
+    .option('--destination <name>', 'the destination to compare (default: the only one)')
+    .option('--json', 'print JSON, for scripts')
+    .addHelpText('after', examples('check', 'check --wsdl workflowOutboundMessage.wsdl --destination erp'))
+    .action(run);
+}
