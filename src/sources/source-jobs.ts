@@ -1,6 +1,9 @@
 import type { Job } from '../cluster/ownership.ts';
 import type { Services } from '../operations/services.ts';
 
-export function sourceJobs(_hub: Services): [name: string, job: Job][] {
-  return [];
+export function sourceJobs(hub: Services): [name: string, job: Job][] {
+  return hub.config.sources.all.map((source) => [
+    `source ${source.name}`,
+    async (fence, loop) => (await import('./run-source.ts')).runSource(hub, source, fence, loop),
+  ]);
 }

@@ -1,3 +1,94 @@
 import type { Command } from 'commander';
+import { examples, wholeNumber } from '../arguments.ts';
+import { confirm, YES_OPTION } from '../confirm.ts';
+import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { counted, more, relative, report, table } from '../output.ts';
 
-export function sources(_program: Command): void {}
+type Choice = ConnectionOptions & { all?: boolean; yes?: boolean };
+
+function actionCommand(sources: Command, action: string, description: string): Command {
+  return hubCommand(sources, `${action} <name>`, description)
+    .argument('[ids...]', 'which events', (text: string, ids: number[] = []) => [...ids, wholeNumber(text)])
+    .option('--all', 'all of them')
+    .addHelpText('after', examples(`sources ${action} shop 7 8`, `sources ${action} shop --all`));
+}
+
+function selection(name: string, ids: number[], all = false): { name: string; ids?: number[]; all: boolean } {
+  if (all === ids.length > 0) throw new CommandError('Give either IDs or --all.', EXIT.usage);
+  return { name, all, ids: all ? undefined : ids };
+}
+
+function requireFound(ids: readonly number[], found: number): void {
+  const missed = new Set(ids).size - found;
+  if (missed > 0) throw new CommandError(`${counted(missed, 'ID')} named no unread event.`);
+}
+
+export function sources(program: Command): void {
+  const sources = program.command('sources').description('see what feeds the hub, and deal with what it cannot read');
+
+  hubCommand(sources, 'list', 'say how far each source has read')
+    .addHelpText('after', examples('sources list', 'sources list --json'))
+    .action(async (options: ConnectionOptions) => {
+      report(options, await (await connect(options)).call('listSources', {}), ({ sources }) => {
+        if (sources.length === 0) return ['No sources are configured.'];
+        const rows = table(sources, {
+          source: (source) => source.name,
+          type: (source) => source.type,
+          state: (source) => source.state,
+          taken: (source) => source.taken,
+          lag: (source) => source.lag,
+          unread: (source) => source.unread,
+          'last event': (source) => relative(source.lastEventAt),
+        });
+        const problems = sources.flatMap((source) => source.problems).map((problem) => `! ${problem}`);
+        return problems.length > 0 ? [...rows, '', ...problems] : rows;
+      });
+    });
+
+  hubCommand(sources, 'unread <name>', 'list the events that a source could not read; --json has their content')
+    .option('--after <id>', 'start after this ID', wholeNumber, 0)
+    .option('--limit <count>', 'how many to show', wholeNumber, 50)
+    .addHelpText('after', examples('sources unread shop', 'sources unread shop --json'))
+    .action(async (name: string, options: ConnectionOptions & { after: number; limit: number }) => {
+      const { after, limit } = options;
+      const result = await (await connect(options)).call('listUnreadEvents', { name, after, limit });
+      report(options, result, ({ events, total, next }) => {
+        if (events.length === 0) return ['No events are unread.'];
+        const rows = table(events, {
+          id: (event) => String(event.id),
+          position: (event) => `${event.part}@${event.offset}`,
+          met: (event) => relative(event.at),
+          reason: (event) => event.reason,
+        });
+        return [...rows, ...more(events.length, total, next)];
+      });
+    });
+
+  actionCommand(sources, 'retry', 'read unread events again, with the config as it is now').action(
+    async (name: string, ids: number[], options: Choice) => {
+      const input = selection(name, ids, options.all);
+      const result = await (await connect(options)).call('retryUnreadEvents', input);
+      const { count, failed, waiting } = result;
+      report(options, result, () => [
+        `Took in ${counted(count, 'event')}.`,
+        ...(waiting > 0 ? [`The source is still working through ${counted(waiting, 'event')}.`] : []),
+      ]);
+      if (failed > 0)
+        throw new CommandError(`${counted(failed, 'event')} failed again. See why: postrider sources unread ${name}`);
+      requireFound(ids, count + waiting);
+    },
+  );
+
+  actionCommand(sources, 'discard', 'give up on unread events')
+    .option(...YES_OPTION)
+    .action(async (name: string, ids: number[], options: Choice) => {
+      const input = selection(name, ids, options.all);
+      const hub = await connect(options);
+      const total = input.all ? (await hub.call('listUnreadEvents', { name, limit: 1 })).total : 0;
+      if (total > 0) await confirm(`Discard ${counted(total, 'unread event')}?`, { yes: options.yes, final: true });
+      const result = await hub.call('discardUnreadEvents', input);
+      report(options, result, ({ count }) => [`Discarded ${counted(count, 'unread event')}.`]);
+      requireFound(ids, result.count);
+    });
+}
