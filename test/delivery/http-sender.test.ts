@@ -60,6 +60,11 @@ test('secrets that the reply quotes are hidden, even across the cut', async () =
   expect(JSON.stringify(outcome)).not.toMatch(/s3c|hunter/);
 });
 
+test('a flag in the query is not taken for a secret', async () => {
+  const { url } = await scriptedServer((response) => response.writeHead(500).end('Ack must be true or 1'));
+  expect((await senderTo(`${url}?debug=true&v=1`).post()).reply).toBe('Ack must be true or 1');
+});
+
 test('a redirect is not followed, and its target is named without its query', async () => {
   const { url, requests } = await scriptedServer((response) =>
     response.writeHead(307, { location: '/in/?t=abc' }).end(),

@@ -1,7 +1,7 @@
 import { unescape as percentDecoded } from 'node:querystring';
 
-/** Anything shorter is more likely a flag than a secret, and hiding it would garble the text around it. */
-const SHORTEST_SECRET = 4;
+/** These are flags rather than secrets, and hiding them would garble the text around them. */
+const FLAG = /^(.{0,3}|true|false)$/;
 
 /** A destination's URL, taken apart into what is sent and what may be shown. */
 export class Endpoint {
@@ -30,7 +30,7 @@ export class Endpoint {
     const values = query.split(/^\?|&/).map((pair) => pair.slice(pair.indexOf('=') + 1));
     this.secrets = [...values, ...(hasLogin ? [login, password || username] : [])]
       .flatMap((secret) => [secret, percentDecoded(secret), encodeURIComponent(percentDecoded(secret))])
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .filter((secret) => !FLAG.test(secret))
       .sort((a, b) => b.length - a.length);
   }
 
