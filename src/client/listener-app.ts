@@ -91,7 +91,7 @@ export async function listenerApp(options: ListenerOptions): Promise<Express> {
   });
   if (failure || !wsdl.definitions.services.NotificationService?.ports.Notification) {
     const why = failure
-      ? textOf(failure).split('\n')[0]
+      ? textOf(failure).split(/\.?(?:\n|$)/)[0]
       : 'it has no NotificationService with a port named Notification';
     throw new Error(`This is not the WSDL of an outbound message: ${why}.`);
   }
