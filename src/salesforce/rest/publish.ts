@@ -1,0 +1,117 @@
+import { EventReader } from '../../ingest/event-reader.ts';
+import type { Channel } from '../../model/channel.ts';
+import type { Event } from '../../model/event.ts';
+import type { EventError } from '../../model/problem.ts';
+import { derivedSalesforceId } from '../../model/salesforce-id.ts';
+import { isPlainObject, shown } from '../../model/values.ts';
+import { groupBy } from '../../runtime/collections.ts';
+import { hasRight, nameOf, publisherOf } from '../caller.ts';
+import { createRecords } from '../records/rest-routes.ts';
+import { failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
+
+export const MAX_COLLECTION = 200;
+
+interface NewEvent {
+  readonly channel: Channel;
+  readonly event: Event;
+}
+
+/** As in Salesforce, it does not tell one event from another. */
+const EVENT_ID = derivedSalesforceId('e00', 'event');
+
+export const malformed = (message: string): SalesforceError => new SalesforceError(400, 'JSON_PARSER_ERROR', message);
+
+/** Salesforce's error for a fault that an `EventReader` found. */
+export function fieldError(channel: Channel, { field, message }: EventError): SalesforceError {
+  if (field === undefined) return malformed(message);
+  if (message.startsWith(`${channel.name} has no field`)) {
+    const detail = `No such column '${field}' on sobject of type ${channel.name}`;
+    return new SalesforceError(400, 'INVALID_FIELD', detail);
+  }
+  if (message === `${field} is required.`) {
+    return new SalesforceError(400, 'REQUIRED_FIELD_MISSING', `Required fields are missing: [${field}]`, [field]);
+  }
+  const code = message.startsWith('The event has ') ? 'STRING_TOO_LONG' : 'INVALID_TYPE_ON_FIELD_IN_RECORD';
+  return new SalesforceError(400, code, message, [field]);
+}
+
+/** `EventUuid`, if it is given, is the event ID under which a repeat has no second effect. */
+function readEvent({ hub, caller }: RestRequest, { channel, fields: given }: NewRecord): NewEvent | SalesforceError {
+  if (!hasRight(caller, 'publish', channel.name)) {
+    const fix = caller.client ? `Add it to clients.${nameOf(caller)}.publish in the config.` : 'Log in as a client.';
+    return new SalesforceError(
+      403,
+      'INSUFFICIENT_ACCESS',
+      `${nameOf(caller)} may not publish to ${channel.name}. ${fix}`,
+    );
+  }
+  const { EventUuid: eventId, ...others } = given;
+  const reader = new EventReader(channel, { by: publisherOf(caller) }, hub.clock.now());
+  const event = reader.read({ eventId, fields: channel.fields.get('EventUuid') ? given : others }, 0);
+  return event ? { channel, event } : fieldError(channel, reader.errors[0] as EventError);
+}
+
+function enqueued({ eventId }: Event): SaveResult {
+  return { id: EVENT_ID, success: true, errors: [{ statusCode: 'OPERATION_ENQUEUED', message: eventId, fields: [] }] };
+}
+
+async function publishOne(request: RestRequest): Promise<RestReply> {
+  if (!isPlainObject(request.body)) throw malformed("The body must be a JSON object with the event's fields.");
+  const { attributes: _, ...fields } = request.body;
+  const read = readEvent(request, { channel: channelOf(request), fields });
+  if (read instanceof SalesforceError) throw read;
+  await request.publish(read.channel, [read.event]);
+  const Location = `/services/data/v${request.version}/sobjects/${read.channel.name}/${EVENT_ID}`;
+  return { status: 201, body: enqueued(read.event), headers: { Location } };
+}
+
+function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord | SalesforceError {
+  if (!isPlainObject(item)) return malformed(`A record must be a JSON object, not ${shown(item)}.`);
+  const { attributes, ...fields } = item;
+  const type = isPlainObject(attributes) ? attributes.type : undefined;
+  if (typeof type !== 'string') return new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
+  const channel = request.hub.config.channels.get(type);
+  if (!channel) return new SalesforceError(400, 'INVALID_TYPE', `sObject type ${shown(type)} is not supported.`);
+  return channel.kind === 'event' ? readEvent(request, { channel, fields }) : { channel, fields };
+}
+
+/** Events go last, because under `allOrNone` they can wait for the records' results but cannot be taken back. */
+async function createMany(request: RestRequest): Promise<RestReply> {
+  const { records: given, allOrNone: flag } = isPlainObject(request.body) ? request.body : {};
+  if (!Array.isArray(given)) throw malformed('The body must be a JSON object with a list of records.');
+  if (given.length > MAX_COLLECTION) {
+    const message = `record limit reached. cannot submit more than ${MAX_COLLECTION} records into this call`;
+    throw new SalesforceError(400, 'EXCEEDED_ID_LIMIT', message);
+  }
+  const allOrNone = flag === true || flag === 'true';
+  const items = given.map((item) => readItem(request, item));
+  const results = new Map<unknown, SaveResult>();
+  for (const item of items) if (item instanceof SalesforceError) results.set(item, failedSave(item));
+  const mayGoOn = (): boolean => !allOrNone || [...results.values()].every(({ success }) => success);
+
+  const records = items.filter((item): item is NewRecord => !(item instanceof SalesforceError || 'event' in item));
+  if (records.length > 0 && mayGoOn()) {
+    const saved = await createRecords(request, records, allOrNone);
+    for (const [index, result] of saved.entries()) results.set(records[index], result);
+  }
+  if (mayGoOn()) {
+    const events = items.filter((item) => 'event' in item);
+    const runs = [...groupBy(events, ({ channel }) => channel)];
+    await Promise.all(
+      runs.map(([channel, run]) =>
+        request.publish(
+          channel,
+          run.map(({ event }) => event),
+        ),
+      ),
+    );
+    for (const item of events) results.set(item, enqueued(item.event));
+  }
+  return { status: 200, body: items.map((item) => results.get(item) ?? ROLLED_BACK) };
+}
+
+export const PUBLISH_ROUTES: readonly RestRoute[] = [
+  { method: 'POST', path: 'sobjects/{event}', handle: publishOne },
+  { method: 'POST', path: 'composite/sobjects', handle: createMany },
+];

@@ -1,0 +1,21 @@
+import type { Services } from '../../operations/services.ts';
+import type { Caller } from '../caller.ts';
+import type { XmlElement } from './xml.ts';
+
+export interface SoapRequest {
+  readonly hub: Services;
+  readonly caller: Caller;
+  readonly api: 'partner' | 'enterprise';
+  /** Such as `66.0`. */
+  readonly version: string;
+  /** The envelope's Header. */
+  readonly header?: XmlElement;
+  /** The element in the Body, which names the call. */
+  readonly call: XmlElement;
+}
+
+/**
+ * Gives the content of the call's `...Response` element. The API's namespace is the default one there, `sf` is that of
+ * its sObjects, and `xsi` and `xsd` are declared. What it throws becomes a fault.
+ */
+export type SoapCall = (request: SoapRequest) => Promise<string>;
