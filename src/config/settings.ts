@@ -73,7 +73,10 @@ export function duration(max: Milliseconds): z.ZodType<Milliseconds, string> {
     .refine((value) => value > 0 && value <= max, `Must be more than zero, and at most ${formatDuration(max)}.`);
 }
 
-export const httpUrl = z.url({ protocol: /^https?$/, error: 'Must be a URL that starts with http:// or https://.' });
+export const httpUrl = z.url({
+  protocol: /^https?$/,
+  error: (issue) => (issue.input === undefined ? undefined : 'Must be a URL that starts with http:// or https://.'),
+});
 
 const KINDS: Record<string, string> = { string: 'a single value', array: 'a list such as [a, b]' };
 

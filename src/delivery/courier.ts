@@ -4,7 +4,7 @@ import { messageOf } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Attempt } from '../store/attempts.ts';
-import type { Health } from './health.ts';
+import type { Health, RequestKind } from './health.ts';
 import { isolate } from './isolate.ts';
 import { Throttle } from './throttle.ts';
 import { FAILURES, type Failure, type Outcome, type Transport } from './transport.ts';
@@ -100,7 +100,7 @@ export class Courier {
   private async carry(batch: readonly Entry[]): Promise<void> {
     const { health, random, maySend } = this.parts;
     const retried = batch.some((entry) => entry.tries.failures > 0);
-    const failure = await this.send(batch, !retried);
+    const failure = await this.send(batch, retried ? 'retry' : 'first');
 
     // A failure that names no message may still come from one, if the destination answered the request before.
     const suspect =
@@ -113,13 +113,13 @@ export class Courier {
       .sort((a, b) => a.rank - b.rank)
       .map(({ entry }) => entry);
     await isolate(ordered, failure, {
-      send: (part) => this.send(part, false),
+      send: (part) => this.send(part, 'split'),
       finish: (part, result) => this.finish(part, result),
       mayGoOn: () => !health.down && maySend() && !batch.some((entry) => entry.cancelled),
     });
   }
 
-  private async send(entries: readonly Entry[], firstTry: boolean): Promise<Failure | undefined> {
+  private async send(entries: readonly Entry[], kind: RequestKind): Promise<Failure | undefined> {
     const { transport, tag, clock, health } = this.parts;
     const at = clock.now();
     const outcome = await transport
@@ -132,7 +132,7 @@ export class Courier {
     const failure = outcome.failure && { ...outcome.failure, reason: printable(outcome.failure.reason) };
     const duration = clock.now() - at;
 
-    health.observe(failure, firstTry, at + duration);
+    health.observe(failure, kind, at + duration);
     if (!failure) this.throttle.succeeded(duration);
     else if (failure.code === 'timeout') this.throttle.timedOut();
     this.report.attempts.push({

@@ -9,6 +9,9 @@ export function isUnreachable(failure: Failure | undefined): boolean {
   return failure !== undefined && FAILURES[failure.code].kind === 'unreachable';
 }
 
+/** A `split` carries part of a batch that has just failed, so its failure says little about the destination. */
+export type RequestKind = 'first' | 'retry' | 'split';
+
 /** Whether a destination is up, and when it may next be probed if it is not. */
 export class Health {
   nextProbeAt = 0;
@@ -29,7 +32,7 @@ export class Health {
     return this.downSince !== null;
   }
 
-  observe(failure: Failure | undefined, firstTry: boolean, now: number): void {
+  observe(failure: Failure | undefined, request: RequestKind, now: number): void {
     if (failure) this.lastFailure = { ...failure, at: now };
     if (!isUnreachable(failure)) {
       if (this.down || this.silence >= SEVERAL) this.news = { recovered: true };
@@ -37,9 +40,9 @@ export class Health {
       this.silence = this.silentFirstTries = 0;
       return;
     }
-    this.silence++;
+    if (request !== 'split') this.silence++;
     // Retries do not count: a message that breaks the connection each time must not take its destination down.
-    if (firstTry && ++this.silentFirstTries >= SEVERAL) this.downSince ??= now;
+    if (request === 'first' && ++this.silentFirstTries >= SEVERAL) this.downSince ??= now;
     if (!this.down) return;
     this.news.failedProbe = failure;
     this.nextProbeAt = now + retryDelay(1, this.policy, 0, failure?.retryAfter);

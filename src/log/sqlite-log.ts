@@ -119,8 +119,11 @@ function boundsOf(reader: Reader, channel: string): Promise<LogBounds> {
 }
 
 /** The embedded log. It has a file and a thread of its own, so that publishing never waits for the store. */
-export async function openSqliteLog(dataDir: string): Promise<EventLog> {
-  const db = new SqliteDatabase(new SqliteThread(join(dataDir, 'log.sqlite')));
+export function openSqliteLog(dataDir: string): Promise<EventLog> {
+  return sqliteLogOn(new SqliteDatabase(new SqliteThread(join(dataDir, 'log.sqlite'))));
+}
+
+export async function sqliteLogOn(db: SqliteDatabase): Promise<EventLog> {
   try {
     await migrate(db, MIGRATIONS, 'event log');
   } catch (error) {

@@ -41,8 +41,8 @@ export class MessageActions {
   requeue(selection: Selection, fresh: boolean): Promise<number> {
     return this.inChunks(selection, ['dead'], fresh, async ({ tx, outbox, seqs, now }) => {
       const records = await requeueRows(tx, outbox.id, seqs);
-      restack(tx, outbox.id, unique(records));
       if (fresh) await this.refresh(tx, outbox, unique(records), now);
+      restack(tx, outbox.id, unique(records));
       requestProbe(tx, outbox);
       return records.length;
     });

@@ -43,10 +43,6 @@ export class Supervisor {
     await entry?.stop();
   }
 
-  async stopAll(): Promise<void> {
-    await Promise.all([...this.loops.keys()].map((name) => this.stop(name)));
-  }
-
   status(): LoopStatus[] {
     return [...this.loops.values()].map(({ status }) => ({ ...status }));
   }
