@@ -6,7 +6,7 @@ import { allOf, inList, type Sql, sql } from '../sql/sql.ts';
 /** One duplicated value of one key. */
 export interface Duplicate {
   /** Where it was seen. */
-  readonly source: 'stream';
+  readonly source: 'stream' | 'audit';
   readonly object: string;
   readonly key: string;
   readonly keyType: 'primary' | 'unique';
@@ -105,6 +105,11 @@ export function listFindings(reader: Reader, filter: FindingFilter, after: strin
 export async function countFindings(reader: Reader, filter: FindingFilter): Promise<number> {
   return (await one<{ total: number }>(reader, sql`SELECT count(*) AS total FROM findings WHERE ${matching(filter)}`))
     .total;
+}
+
+export async function hasOpenFindings(reader: Reader, object: string): Promise<boolean> {
+  const rows = await reader.query(sql`SELECT 1 FROM findings WHERE ${matching({ object, state: 'open' })} LIMIT 1`);
+  return rows.length > 0;
 }
 
 /** Says whether there may be more to remove. */

@@ -1,0 +1,4 @@
+import { warehouseConformance } from './conformance.ts';
+import { duckDbPlace } from './place.ts';
+
+warehouseConformance(duckDbPlace);
