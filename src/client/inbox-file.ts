@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Sqlite, { type Database, type Statement } from 'better-sqlite3';
-import type { Message } from './message.ts';
+import type { Message, Position } from './message.ts';
 
 export type Verdict = 'queued' | 'repeat' | 'older';
 
@@ -10,7 +10,8 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS seen_at ON seen (at);
   CREATE TABLE IF NOT EXISTS newest (key TEXT PRIMARY KEY, replay_id INTEGER NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID;
-  CREATE INDEX IF NOT EXISTS newest_at ON newest (at);`;
+  CREATE INDEX IF NOT EXISTS newest_at ON newest (at);
+  CREATE TABLE IF NOT EXISTS positions (source TEXT PRIMARY KEY, replay_id INTEGER NOT NULL) WITHOUT ROWID;`;
 
 const QUERIES = {
   see: 'INSERT OR IGNORE INTO seen VALUES (?, ?)',
@@ -19,6 +20,8 @@ const QUERIES = {
   push: 'INSERT INTO queue (message) VALUES (?)',
   first: 'SELECT seq, message FROM queue ORDER BY seq LIMIT 1',
   remove: 'DELETE FROM queue WHERE seq = ?',
+  position: 'SELECT replay_id FROM positions WHERE source = ?',
+  savePosition: 'INSERT OR REPLACE INTO positions VALUES (?, ?)',
   forgetSeen: 'DELETE FROM seen WHERE at < ?',
   forgetNewest: 'DELETE FROM newest WHERE at < ?',
 } as const;
@@ -57,12 +60,13 @@ export class InboxFile {
   }
 
   /** Stores all or none, and returns once they would survive a power cut. */
-  add(messages: readonly Message[]): Verdict[] {
+  add(messages: readonly Message[], position?: Position): Verdict[] {
     const now = Date.now();
     const addAll = this.database.transaction(() => {
       this.queries.forgetSeen.run(now - this.rememberFor);
       this.queries.forgetNewest.run(now - this.rememberFor);
-      return messages.map((message) => this.addOne(message, now));
+      if (position) this.queries.savePosition.run(position.source, position.replayId);
+      return messages.map((message) => this.addOne(message, now, position !== undefined));
     });
     this.database.pragma('synchronous = FULL');
     try {
@@ -71,6 +75,10 @@ export class InboxFile {
       // A removal that a power cut undoes only hands a message over again, so it need not wait for the disk.
       this.database.pragma('synchronous = NORMAL');
     }
+  }
+
+  position(source: string): number | undefined {
+    return this.queries.position.pluck().get(source) as number | undefined;
   }
 
   first(): { seq: number; message: Message } | undefined {
@@ -86,11 +94,11 @@ export class InboxFile {
     this.database.close();
   }
 
-  private addOne(message: Message, now: number): Verdict {
+  private addOne(message: Message, now: number, inOrder: boolean): Verdict {
     const { source, id, object, recordId, replayId } = message;
     if (this.queries.see.run(`${source} ${id}`, now).changes === 0) return 'repeat';
     // A platform event stands alone: no later one replaces it.
-    const isVersion = recordId !== undefined && replayId !== undefined && !object.endsWith('__e');
+    const isVersion = !inOrder && recordId !== undefined && replayId !== undefined && !object.endsWith('__e');
     if (isVersion && this.queries.advance.run(`${source} ${recordId}`, replayId, now).changes === 0) return 'older';
     this.queries.push.run(JSON.stringify(message));
     return 'queued';

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { InboxFile } from './inbox-file.ts';
-import type { Message } from './message.ts';
+import type { Message, Position } from './message.ts';
 import { retryDelay } from './retry-delay.ts';
 
 const THIRTY_DAYS = 30 * 86_400_000;
@@ -42,13 +42,21 @@ export class Inbox {
     this.handing = this.handOver();
   }
 
-  /** Once this returns the messages are on disk, and their sender may be told so. */
-  add(messages: readonly Message[]): void {
-    const verdicts = this.file.add(messages);
+  /**
+   * Once this returns the messages are on disk, and their sender may be told so. Messages that come with a position
+   * are stored together with it, and are taken to be in order.
+   */
+  add(messages: readonly Message[], position?: Position): void {
+    const verdicts = this.file.add(messages, position);
     this.handing ??= this.handOver();
     for (const [index, verdict] of verdicts.entries()) {
       if (verdict !== 'queued') this.options.onDrop?.(messages[index] as Message, verdict);
     }
+  }
+
+  /** The replay ID that was last stored for a source. */
+  position(source: string): number | undefined {
+    return this.file.position(source);
   }
 
   /** Resolves when the queue is empty, or the inbox is closed. */

@@ -25,4 +25,12 @@ export interface Message {
   /** An outbound message leaves out the fields that are null. */
   readonly fields: Readonly<Record<string, FieldValue>>;
   readonly sender?: Sender;
+  /** A change event's `ChangeEventHeader`. */
+  readonly header?: Readonly<Record<string, unknown>>;
+}
+
+/** How far a subscriber has read. */
+export interface Position {
+  readonly source: string;
+  readonly replayId: number;
 }

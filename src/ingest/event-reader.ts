@@ -144,7 +144,8 @@ export class EventReader {
     if (isAbsent(input.fields) && (whole || change === 'update')) this.fault('fields', `${change} needs fields.`);
     else if (change !== 'delete') {
       for (const name of this.required) {
-        if (fields[name] === null || (whole && fields[name] === undefined)) this.fault(name, `${name} is required.`);
+        if (fields[name] === null || (whole && !this.origin.partial && fields[name] === undefined))
+          this.fault(name, `${name} is required.`);
       }
     }
   }

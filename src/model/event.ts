@@ -20,6 +20,13 @@ export interface Origin {
   readonly merges?: true;
   /** Makes a snapshot that differs from a record that the hub has a missed change, which fires rules and is streamed. */
   readonly reconciles?: true;
+  /** Makes the fields that a create, upsert or snapshot leaves out unknown, not null: stored values stay. */
+  readonly partial?: true;
+  /**
+   * The source has read rows since this change was made, so the record may show it already. It counts as a change all
+   * the same: an upsert as the record's creation, and an update as a change to each of its fields.
+   */
+  readonly overtaken?: true;
 }
 
 /** An event as the log keeps it. */

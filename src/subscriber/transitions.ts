@@ -19,14 +19,25 @@ function priorState(stored: RecordState | undefined, previous: Fields | undefine
   return { fields, incomplete: stored.incomplete, deleted: stored.deleted };
 }
 
+/** A value that was read ahead of the change that set it says nothing of what came before. */
+function withoutForesight(before: RecordState, changes: Fields): RecordState {
+  const foreseen = (name: string): boolean => name in changes && before.fields[name] === changes[name];
+  if (!Object.keys(changes).some(foreseen)) return before;
+  const fields = Object.fromEntries(Object.entries(before.fields).filter(([name]) => !foreseen(name)));
+  return { ...before, fields, incomplete: true };
+}
+
 /** What an event does to a record, given that it is to be applied. */
-export function transitionOf(stored: RecordState | undefined, { change, fields, previous }: Event): Transition {
+export function transitionOf(stored: RecordState | undefined, event: Event): Transition {
+  const { change, fields, previous, origin } = event;
   const whole = change === 'create' || change === 'upsert' || change === 'snapshot';
   const existed = stored ? !stored.deleted : previous !== undefined && change !== 'create';
-  if (whole && !existed) return { change: 'CREATE', after: { fields }, changed: NOTHING };
+  const creates = whole && (!existed || origin.overtaken);
+  if (creates) return { change: 'CREATE', after: { fields, incomplete: origin.partial }, changed: NOTHING };
 
-  const before = priorState(stored, previous);
-  const { incomplete } = before;
+  const known = priorState(stored, previous);
+  const before = origin.overtaken && change === 'update' ? withoutForesight(known, fields) : known;
+  const { incomplete } = known;
   if (change === 'delete') {
     // A deleted record keeps its last values.
     const after: RecordState = {
@@ -36,7 +47,8 @@ export function transitionOf(stored: RecordState | undefined, { change, fields, 
     };
     return { change: before.deleted ? 'UPDATE' : 'DELETE', before, after, changed: NOTHING };
   }
-  const after: RecordState = whole ? { fields } : { fields: { ...before.fields, ...fields }, incomplete };
+  const after: RecordState =
+    whole && !origin.partial ? { fields } : { fields: { ...before.fields, ...fields }, incomplete };
   const revived = change === 'undelete' && (!stored || stored.deleted);
   return { change: revived ? 'UNDELETE' : 'UPDATE', before, after, changed: changedFields(before, after) };
 }

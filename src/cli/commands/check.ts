@@ -13,6 +13,7 @@ interface Options {
   readonly config: string;
   readonly wsdl?: string;
   readonly destination?: string;
+  readonly sample?: boolean;
   readonly json?: boolean;
 }
 
@@ -50,8 +51,11 @@ async function run(options: Options): Promise<void> {
     const findings = differences.map(({ level, message }) => `${level.padEnd(7)}  ${message}`);
     lines.push('', ...findings, '', verdict(`${destination.name} against ${options.wsdl}`, differences));
   }
-  const ok = differences.every(({ level }) => level !== 'error');
-  report(options, { ok, mistakes: [], differences }, () => lines);
+  const sampler = options.sample ? await import('../sample-sources.ts') : undefined;
+  const samples = await sampler?.sampleSources(config);
+  if (sampler && samples) lines.push('', ...sampler.describeSamples(samples));
+  const ok = differences.every(({ level }) => level !== 'error') && (samples ?? []).every((sample) => sample.ok);
+  report(options, { ok, mistakes: [], differences, samples }, () => lines);
   if (!ok) process.exitCode = EXIT.failed;
 }
 
@@ -62,7 +66,11 @@ export function check(program: Command): void {
     .addOption(configOption())
     .option('--wsdl <file>', 'the WSDL that the listener was built from')
     .option('--destination <name>', 'the destination to compare (default: the only one)')
+    .option('--sample', 'read a little of each source, and show what is mapped, ignored and missing')
     .option('--json', 'print JSON, for scripts')
-    .addHelpText('after', examples('check', 'check --wsdl workflowOutboundMessage.wsdl --destination erp'))
+    .addHelpText(
+      'after',
+      examples('check', 'check --sample', 'check --wsdl workflowOutboundMessage.wsdl --destination erp'),
+    )
     .action(run);
 }

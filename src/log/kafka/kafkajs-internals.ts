@@ -49,6 +49,11 @@ function unwrap(error: { errors?: Error[]; partitions?: { error: Error }[] }): n
   throw error.errors?.[0] ?? error.partitions?.[0]?.error ?? error;
 }
 
+/** Has the `type` and `retriable` of one of Kafka's error codes. */
+export function errorOfCode(code: number): Error {
+  return createErrorFromCode(code);
+}
+
 /** kafkajs's own reply decodes every record. This one stops short of them. */
 const fetchResponse = {
   decode(payload: Buffer): { clientSideThrottleTime: number; errorCode: number; end?: number; batches?: Buffer } {
@@ -175,6 +180,17 @@ export class BrokerSession {
     });
     const { end, batches } = await this.connection.send({ request, response: fetchResponse });
     return { end, batches: batches ?? Buffer.alloc(0) };
+  }
+
+  /** Sends a request whose reply the caller reads itself, from after the correlation ID. */
+  exchange(name: 'Fetch' | 'Metadata' | 'ListOffsets', version: number, body: Buffer): Promise<Buffer> {
+    const encode = (): unknown => new Encoder().writeBuffer(body);
+    const request = { apiKey: apiKeys[name], apiVersion: version, apiName: name, encode };
+    const response = {
+      decode: (payload: Buffer) => ({ payload }),
+      parse: ({ payload }: { payload: Buffer }) => payload,
+    };
+    return this.connection.send({ request, response });
   }
 
   /** For a time, the first offset that is not older, or -1. */

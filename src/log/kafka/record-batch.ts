@@ -4,7 +4,7 @@ import { crc32c } from './crc32c.ts';
 // It is written and read here because kafkajs spends several buffers on each record and verifies no checksum.
 
 /** Where each field of the header starts. */
-const AT = {
+export const AT = {
   baseOffset: 0,
   length: 8,
   leaderEpoch: 12,
