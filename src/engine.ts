@@ -1,22 +1,24 @@
 import type { Logger } from 'pino';
 import { Gate } from './access/gate.ts';
 import { alertJobs } from './alerts/alert-jobs.ts';
-import { type Job, Ownership } from './cluster/ownership.ts';
+import { type Job, NODE_SILENCE, Ownership } from './cluster/ownership.ts';
 import { runRetention } from './cluster/retention.ts';
 import type { Config, Destination } from './config/config.ts';
 import type { WarehouseSettings } from './config/sections/warehouse.ts';
 import { Dispatcher } from './delivery/dispatcher.ts';
+import type { Postbox } from './delivery/outbox-writer.ts';
 import type { Transport } from './delivery/transport.ts';
 import type { EventLog } from './log/event-log.ts';
-import type { Message } from './model/message.ts';
-import type { Services } from './operations/services.ts';
+import { RELOADED, type Services } from './operations/services.ts';
 import { Subscribers } from './operations/subscribers.ts';
 import type { Clock } from './runtime/clock.ts';
 import { HandOff } from './runtime/hand-off.ts';
+import type { Meter } from './runtime/meter.ts';
 import { Supervisor } from './runtime/supervisor.ts';
 import { sourceJobs } from './sources/source-jobs.ts';
-import type { Database } from './sql/database.ts';
+import type { Database, Transaction } from './sql/database.ts';
 import { migrate } from './sql/migrate.ts';
+import { adoptConfig, offerConfig } from './store/configs.ts';
 import { type Outbox, registerOutboxes } from './store/outboxes.ts';
 import { STORE_MIGRATIONS } from './store/schema.ts';
 import { Stream, type StreamEntry } from './subscriber/stream.ts';
@@ -34,69 +36,122 @@ export interface Surroundings {
   readonly clock: Clock;
   readonly random: () => number;
   readonly logger: Logger;
+  readonly meter: Meter;
   /** The memory that each stage may use to hand its work to the next. */
   readonly handOffBytes: number;
   transportFor(destination: Destination, hub: Services): Promise<Transport>;
   openWarehouse(settings: WarehouseSettings): Warehouse;
+  /** Reads the config again, and gives it to `reconfigure`. */
+  reload(): Promise<void>;
 }
 
-export interface Engine extends Services {
+/** Runs a config's jobs under one supervisor: a subscriber for each channel, a dispatcher for each destination, and the rest. */
+export class Engine implements Services {
+  readonly db: Database;
+  readonly node: string;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly gate: Gate;
+  readonly supervisor: Supervisor;
+  readonly postbox: Postbox;
+  readonly subscribers = new Subscribers();
+  streams: ReadonlyMap<string, Stream> = new Map();
+  warehouse?: Warehouse;
+  private ownership?: Ownership;
+  private readonly lifetime = new AbortController();
+
+  private constructor(
+    public config: Config,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.db = surroundings.db;
+    this.node = surroundings.node;
+    this.clock = surroundings.clock;
+    this.logger = surroundings.logger;
+    this.gate = new Gate(config, this.clock);
+    this.supervisor = new Supervisor(this.logger);
+    this.postbox = { signals: this.db.signals, messages: new HandOff(surroundings.handOffBytes) };
+  }
+
+  static async start(config: Config, surroundings: Surroundings): Promise<Engine> {
+    await migrate(surroundings.db, STORE_MIGRATIONS, 'store');
+    const engine = new Engine(config, surroundings);
+    await engine.switchTo(config, (tx) => offerConfig(tx, config.digest, surroundings.node, NODE_SILENCE));
+    return engine;
+  }
+
+  get publicUrl(): string {
+    return this.config.publicUrl ?? this.surroundings.url;
+  }
+
+  reload(): Promise<void> {
+    return this.surroundings.reload();
+  }
+
+  /** Publishing goes on throughout. If it throws, the old config is still running. */
+  async reconfigure(config: Config): Promise<void> {
+    await this.switchTo(config, async (tx) => adoptConfig(tx, config.digest));
+    this.db.signals.receive(RELOADED);
+  }
+
   /** Finishes the work in hand, and gives up this node's jobs. */
-  stop(): Promise<void>;
-}
-
-/** Starts the subscribers, the dispatchers and retention, all under one supervisor. */
-export async function startEngine(config: Config, surroundings: Surroundings): Promise<Engine> {
-  const { db, log, clock, logger, handOffBytes } = surroundings;
-  const lifetime = new AbortController();
-  await migrate(db, STORE_MIGRATIONS, 'store');
-  const streams = await Promise.all(
-    config.channels.all.map(async (channel) => Stream.open(channel, await log.open(channel.name), db, lifetime.signal)),
-  );
-  const wanted = config.destinations.all.map(({ name, channel }) => ({ name, channel: channel.name }));
-  const outboxes = await db.transaction((tx) => registerOutboxes(tx, wanted));
-
-  const supervisor = new Supervisor(logger);
-  const postbox = { signals: db.signals, messages: new HandOff<Message>(handOffBytes) };
-  const hub: Services = {
-    publicUrl: config.publicUrl ?? surroundings.url,
-    node: surroundings.node,
-    logger,
-    gate: new Gate(config),
-    subscribers: new Subscribers(),
-    warehouse: config.warehouse && surroundings.openWarehouse(config.warehouse),
-    config,
-    db,
-    clock,
-    postbox,
-    supervisor,
-    streams: new Map(streams.map((stream) => [stream.channel.name, stream])),
-  };
-  const parts = { ...surroundings, ...hub, events: new HandOff<StreamEntry>(handOffBytes) };
-
-  const jobs = new Map<string, Job>([
-    ['retention', (_fence, loop) => runRetention(hub, streams, loop)],
-    ...sourceJobs(hub),
-    ...warehouseJobs(hub),
-    ...alertJobs(hub),
-  ]);
-  for (const stream of streams) {
-    jobs.set(`channel ${stream.channel.name}`, (fence, loop) => new Subscriber(parts, stream, fence, loop).run());
+  async stop(): Promise<void> {
+    this.lifetime.abort();
+    await this.stopJobs();
   }
-  for (const destination of config.destinations.all) {
-    const { id } = outboxes.find(({ name }) => name === destination.name) as Outbox;
-    jobs.set(`destination ${destination.name}`, async (fence, loop) =>
-      Dispatcher.run(parts, destination, id, await surroundings.transportFor(destination, hub), fence, loop),
+
+  private async switchTo(config: Config, announce: (tx: Transaction) => Promise<void>): Promise<void> {
+    const { db, surroundings } = this;
+    const streams = await Promise.all(
+      config.channels.all.map(async (channel) => {
+        const stream =
+          this.streams.get(channel.name) ??
+          (await Stream.open(channel, await surroundings.log.open(channel.name), surroundings, this.lifetime.signal));
+        return { channel, stream };
+      }),
     );
+    const wanted = config.destinations.all.map(({ name, channel }) => ({ name, channel: channel.name }));
+    const outboxes = await db.transaction((tx) => registerOutboxes(tx, wanted));
+    try {
+      await this.stopJobs();
+      await db.transaction(announce);
+      for (const { channel, stream } of streams) stream.channel = channel;
+      this.streams = new Map(streams.map(({ channel, stream }) => [channel.name, stream]));
+      this.config = config;
+      this.gate.configure(config);
+    } finally {
+      // After a failure these are the old config's jobs, if there was one.
+      if (this.streams.size > 0) this.startJobs(outboxes);
+    }
   }
-  const ownership = new Ownership(db, supervisor, surroundings.node, jobs);
-  ownership.start();
 
-  return {
-    ...hub,
-    async stop() {
-      lifetime.abort();
-      await ownership.stop().finally(() => hub.warehouse?.close());
-    },
-  };
+  private startJobs(outboxes: readonly Outbox[]): void {
+    const { config, surroundings } = this;
+    const streams = [...this.streams.values()];
+    const parts = {
+      ...surroundings,
+      config,
+      postbox: this.postbox,
+      events: new HandOff<StreamEntry>(surroundings.handOffBytes),
+    };
+    this.warehouse = config.warehouse && surroundings.openWarehouse(config.warehouse);
+
+    const jobs = new Map<string, Job>([...sourceJobs(this), ...warehouseJobs(this), ...alertJobs(this)]);
+    jobs.set('retention', (_fence, loop) => runRetention(parts, streams, loop));
+    for (const stream of streams) {
+      jobs.set(`channel ${stream.channel.name}`, (fence, loop) => new Subscriber(parts, stream, fence, loop).run());
+    }
+    for (const destination of config.destinations.all) {
+      const { id } = outboxes.find(({ name }) => name === destination.name) as Outbox;
+      jobs.set(`destination ${destination.name}`, async (fence, loop) =>
+        Dispatcher.run(parts, destination, id, await surroundings.transportFor(destination, this), fence, loop),
+      );
+    }
+    this.ownership = new Ownership(this.db, this.supervisor, this.node, config.digest, jobs);
+    this.ownership.start();
+  }
+
+  private async stopJobs(): Promise<void> {
+    await this.ownership?.stop().finally(() => this.warehouse?.close());
+  }
 }

@@ -2,21 +2,25 @@ import type { RequestListener } from 'node:http';
 import express, { type ErrorRequestHandler, type Router } from 'express';
 import { Problem } from '../model/problem.ts';
 import type { Services } from '../operations/services.ts';
-import { operationRoutes } from './operation-routes.ts';
 import { publishRoute } from './publish-route.ts';
-import { send, sendProblem } from './respond.ts';
+import { sendProblem } from './respond.ts';
 
 const PUBLISH_PATH = /^\/v1\/events\/([^/?]+)\/?(?:\?|$)/;
+/** An orchestrator's probes have no client certificate. */
+const PROBES = ['/healthz', '/readyz'];
 
 export function createApp(hub: Services, faces: readonly Router[]): RequestListener {
-  const { logger } = hub;
+  const { logger, gate } = hub;
   const publish = publishRoute(hub);
   const onError: ErrorRequestHandler = (error, _request, response, _next) => sendProblem(response, error, logger);
 
   const app = express()
     .disable('x-powered-by')
-    .get(['/healthz', '/readyz'], (_request, response) => send(response, 200, 'text/plain', 'ok\n'))
-    .use(operationRoutes(hub), ...faces)
+    .use((request, _response, next) => {
+      if (!PROBES.includes(request.path)) gate.checkConnection(request);
+      next();
+    })
+    .use(...faces)
     .use(({ method, path }) => {
       throw new Problem('not-found', `There is no ${method} ${path}.`);
     })

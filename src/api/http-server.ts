@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
+import { createServer as createTlsServer, Server as TlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
-import type { Config } from '../config/config.ts';
+import type { ListenSettings, TlsFiles } from '../config/config.ts';
 import { localUrl } from '../config/local-url.ts';
 import { SECOND } from '../model/duration.ts';
 import { Problem } from '../model/problem.ts';
@@ -13,20 +14,28 @@ export interface HttpServer {
   readonly port: number;
   /** Until this is called, and again once closing has begun, every request is answered 503. */
   serve(app: RequestListener): void;
+  /** New connections get these certificates. */
+  renew(tls: TlsFiles): void;
   /** Lets the requests in hand finish. */
   close(): Promise<void>;
 }
 
 const CLOSE_GRACE = 10 * SECOND;
 
-export async function listen(settings: Config['listen'], logger: Logger): Promise<HttpServer> {
+export async function listen(settings: ListenSettings, logger: Logger): Promise<HttpServer> {
   let app: RequestListener | undefined;
-  // Longer than load balancers keep an idle connection, so that it is never the hub that closes one under a request.
-  const server = createServer({ keepAliveTimeout: 75 * SECOND }, (request, response) => {
+  const handle: RequestListener = (request, response) => {
     if (app) return app(request, response);
     response.setHeader('connection', 'close');
     sendProblem(response, new Problem('unavailable', 'The hub is starting or stopping. Try again shortly.'), logger);
-  });
+  };
+  // Longer than load balancers keep an idle connection, so that it is never the hub that closes one under a request.
+  const options = { keepAliveTimeout: 75 * SECOND };
+  const { tls } = settings;
+  // The gate refuses a bad client certificate, which unlike a failed handshake can say why.
+  const server = tls
+    ? createTlsServer({ ...options, ...tls, requestCert: tls.ca !== undefined, rejectUnauthorized: false }, handle)
+    : createServer(options, handle);
   await once(server.listen(settings.port, settings.host), 'listening').catch((error: NodeJS.ErrnoException) => {
     const fix =
       error.code === 'EADDRINUSE' ? 'Stop what is using it, or change listen.port.' : 'Check listen in the config.';
@@ -39,6 +48,9 @@ export async function listen(settings: Config['listen'], logger: Logger): Promis
     port,
     serve(listener) {
       app = listener;
+    },
+    renew(tls) {
+      if (server instanceof TlsServer) server.setSecureContext(tls);
     },
     async close() {
       app = undefined;

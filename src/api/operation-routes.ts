@@ -1,7 +1,9 @@
 import { type Request, type Response, Router } from 'express';
+import type { Client } from '../config/config.ts';
 import { toJson } from '../model/json.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import { isPlainObject } from '../model/values.ts';
+import { recorded } from '../operations/admin-actions.ts';
 import type { Operation } from '../operations/operation.ts';
 import type { Services } from '../operations/services.ts';
 import { OPERATIONS } from '../operations/table.ts';
@@ -35,16 +37,26 @@ async function readInput(
   throw new Problem('invalid-request', `${faults.join('. ')}.`);
 }
 
-export function operationRoutes(hub: Services): Router {
+function requireAccess({ access, method }: Operation, caller: Client): void {
+  if (access === 'client' || caller.admin || (caller.readOnly && method === 'GET')) return;
+  throw new Problem(
+    'forbidden',
+    `This needs an admin, and the client ${caller.name} is ${caller.readOnly ? 'read-only' : 'not one'}.`,
+  );
+}
+
+/** `signedIn` finds the caller of a request that has no bearer token. */
+export function operationRoutes(hub: Services, signedIn: (request: Request) => Promise<Client | undefined>): Router {
   const router = Router();
-  for (const operation of Object.values<Operation>(OPERATIONS)) {
+  for (const [name, operation] of Object.entries<Operation>(OPERATIONS)) {
     const path = operation.path.replace(/\{(\w+)\}/g, ':$1');
     router[operation.method === 'GET' ? 'get' : 'post'](path, async (request, response) => {
-      const caller = hub.gate.byBearer(request);
-      if (operation.access === 'admin' && !caller.admin) {
-        throw new Problem('forbidden', `This needs an admin, and the client ${caller.name} is not one.`);
-      }
-      const output = await operation.run(hub, await readInput(operation, request, response), caller);
+      const caller = (!request.headers.authorization && (await signedIn(request))) || hub.gate.byBearer(request);
+      requireAccess(operation, caller);
+      const input = await readInput(operation, request, response);
+      const run = (): Promise<unknown> => operation.run(hub, input, caller);
+      const who = { client: caller.name, address: hub.gate.addressOf(request) };
+      const output = await (operation.method === 'POST' ? recorded(hub, who, name, input, run) : run());
       send(
         response,
         200,

@@ -6,8 +6,11 @@ import { readBody } from './read-body.ts';
 import { send } from './respond.ts';
 
 /** `POST /v1/events/{name}`. It answers only once the events are durable. */
-export function publishRoute(hub: Services) {
-  return async (name: string, request: IncomingMessage, response: ServerResponse): Promise<void> => {
+export function publishRoute(
+  hub: Services,
+): (name: string, request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  return async (name, request, response) => {
+    hub.gate.checkConnection(request);
     const client = hub.gate.byBearer(request);
     const stream = streamNamed(hub, name);
     requireRight(client, stream.channel.name, 'publish');

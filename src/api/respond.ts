@@ -24,7 +24,7 @@ export function sendProblem(response: ServerResponse, error: unknown, logger: Lo
   const status = PROBLEM_STATUS[code];
   if (response.headersSent) return void response.destroy();
   if (status === 401) response.setHeader('www-authenticate', 'Bearer');
-  if (status === 503) response.setHeader('retry-after', '1');
+  if (status === 429 || status === 503) response.setHeader('retry-after', status === 429 ? '3' : '1');
   send(
     response,
     status,

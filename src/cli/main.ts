@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { messageOf } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
+import { actions } from './commands/actions.ts';
+import { backup } from './commands/backup.ts';
 import { check } from './commands/check.ts';
 import { destinations } from './commands/destinations.ts';
 import { events } from './commands/events.ts';
@@ -10,6 +12,7 @@ import { init } from './commands/init.ts';
 import { listen } from './commands/listen.ts';
 import { messages } from './commands/messages.ts';
 import { publish } from './commands/publish.ts';
+import { reload } from './commands/reload.ts';
 import { send } from './commands/send.ts';
 import { serve } from './commands/serve.ts';
 import { sources } from './commands/sources.ts';
@@ -35,6 +38,9 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   sources,
   unicity,
   send,
+  actions,
+  reload,
+  backup,
 ];
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');

@@ -11,7 +11,11 @@ export * from './destination.ts';
 
 /** `postrider.yaml`, checked, with its defaults filled in, its names resolved and its files read. */
 export interface Config {
-  readonly listen: { readonly host: string; readonly port: number };
+  /** The file that it was read from. */
+  readonly file: string;
+  /** Equal on nodes that decide alike, whatever their own address and folder. */
+  readonly digest: string;
+  readonly listen: ListenSettings;
   readonly publicUrl?: string;
   readonly dataDir: string;
   readonly organizationId: string;
@@ -34,6 +38,15 @@ export interface TlsFiles {
   readonly key?: string;
 }
 
+export interface ListenSettings {
+  readonly host: string;
+  readonly port: number;
+  /** With `ca`, every caller needs a certificate that it has signed. */
+  readonly tls?: TlsFiles;
+  /** The addresses whose X-Forwarded-For is believed. */
+  readonly proxies: readonly string[];
+}
+
 export interface KafkaSettings {
   readonly brokers: readonly string[];
   readonly topicPrefix: string;
@@ -49,6 +62,12 @@ export interface Client {
   readonly name: string;
   readonly secret: string;
   readonly admin: boolean;
+  /** May see all that an admin sees, and change nothing. */
+  readonly readOnly: boolean;
+  /** The addresses from which it may call. Any, if absent. */
+  readonly allow?: readonly string[];
+  /** The name that its TLS certificate must have. */
+  readonly certificate?: string;
   readonly publish: ReadonlySet<string>;
   readonly subscribe: ReadonlySet<string>;
 }

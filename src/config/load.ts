@@ -1,7 +1,7 @@
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { z } from 'zod';
-import { isLoopback } from '../model/loopback.ts';
 import { Names } from '../model/names.ts';
 import type { Config, Destination } from './config.ts';
 import { Resolver } from './resolver.ts';
@@ -11,11 +11,14 @@ import { resolveChannels } from './sections/channels.ts';
 import { resolveClients } from './sections/clients.ts';
 import { resolveDestinations } from './sections/destinations.ts';
 import { resolveKafka } from './sections/kafka.ts';
+import { resolveListen } from './sections/listen.ts';
 import { mixesDeletes, resolveRules } from './sections/rules.ts';
 import { resolveSources } from './sections/sources.ts';
 import { resolveWarehouse } from './sections/warehouse.ts';
 import { parseSettings } from './settings.ts';
 import { type Environment, YamlSource } from './yaml-source.ts';
+
+type RawConfig = z.output<typeof configSchema>;
 
 /** Throws a `ConfigError` that lists every mistake with its line. */
 export function loadConfig(file: string, env: Environment = process.env): Config {
@@ -27,16 +30,32 @@ export function parseConfig(text: string, file: string, env: Environment = {}): 
   const raw = parseSettings(configSchema, source.read(env) || {}, source.report);
   const config = raw && resolveConfig(raw, new Resolver(dirname(file), source.report));
   source.throwIfMistaken();
-  return config as Config;
+  return { ...config, file: resolve(file), digest: digestOf(raw as RawConfig) } as Config;
 }
 
-function resolveConfig(raw: z.output<typeof configSchema>, at: Resolver): Config {
+function digestOf({
+  objects,
+  events,
+  destinations,
+  rules,
+  sources,
+  warehouse,
+  alerts,
+  retention,
+  organizationId,
+}: RawConfig): string {
+  const deciding = [objects, events, destinations, rules, sources, warehouse, alerts, retention, organizationId];
+  return hash('sha256', JSON.stringify(deciding));
+}
+
+function resolveConfig(raw: RawConfig, at: Resolver): Omit<Config, 'file' | 'digest'> {
   if (raw.database && !raw.kafka) {
     at.at('database').mistake('A shared database needs a shared log. Add kafka, or remove database.');
   }
-  const { listen, publicUrl, organizationId, database, retention } = raw;
+  const listen = resolveListen(raw.listen, at.at('listen'));
+  const { publicUrl, organizationId, database, retention } = raw;
   const channels = resolveChannels(raw.objects, raw.events, Object.keys(raw.destinations), at);
-  const clients = resolveClients(raw.clients, channels, !isLoopback(listen.host), at.at('clients'));
+  const clients = resolveClients(raw.clients, channels, listen, at.at('clients'));
   const kafka = raw.kafka && resolveKafka(raw.kafka, at.at('kafka'));
   const dataDir = at.fullPath(raw.dataDir);
   const declared = resolveDestinations(

@@ -5,15 +5,11 @@ import { eventsSchema, objectsSchema } from './sections/channels.ts';
 import { clientsSchema } from './sections/clients.ts';
 import { destinationsSchema, salesforceId } from './sections/destinations.ts';
 import { kafkaSchema } from './sections/kafka.ts';
+import { listenSchema } from './sections/listen.ts';
 import { rulesSchema } from './sections/rules.ts';
 import { sourcesSchema } from './sections/sources.ts';
 import { warehouseSchema } from './sections/warehouse.ts';
-import { duration, httpUrl, section, text, wholeNumber } from './settings.ts';
-
-export const listenSchema = section({
-  host: text.default('127.0.0.1'),
-  port: wholeNumber(0, 65535).default(8080),
-}).prefault({});
+import { duration, httpUrl, section, text } from './settings.ts';
 
 /** The shape of `postrider.yaml`. */
 export const configSchema = section({

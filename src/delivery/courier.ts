@@ -3,6 +3,7 @@ import { notificationId } from '../model/ids.ts';
 import { messageOf } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
 import type { Clock } from '../runtime/clock.ts';
+import type { Meter } from '../runtime/meter.ts';
 import type { Attempt } from '../store/attempts.ts';
 import type { Health, RequestKind } from './health.ts';
 import { isolate } from './isolate.ts';
@@ -32,6 +33,7 @@ export interface CourierParts {
   readonly window: Window;
   readonly health: Health;
   readonly clock: Clock;
+  readonly meter: Meter;
   readonly random: () => number;
   /** False while the destination is paused, the hub is stopping, or ownership is in doubt. */
   maySend(): boolean;
@@ -132,6 +134,8 @@ export class Courier {
     const failure = outcome.failure && { ...outcome.failure, reason: printable(outcome.failure.reason) };
     const duration = clock.now() - at;
 
+    const oldest = entries.reduce((time, { message }) => Math.min(time, message.time), at);
+    this.parts.meter.sent(this.parts.policy.name, entries.length, duration, at + duration - oldest, failure?.code);
     health.observe(failure, kind, at + duration);
     if (!failure) this.throttle.succeeded(duration);
     else if (failure.code === 'timeout') this.throttle.timedOut();

@@ -4,6 +4,7 @@ import type { DeliveryPolicy } from '../config/config.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Meter } from '../runtime/meter.ts';
 import type { Database, Transaction } from '../sql/database.ts';
 import { dueMessages, hasTrouble, nextDue } from '../store/lanes.ts';
 import { pagedMessages } from '../store/message-pages.ts';
@@ -28,6 +29,7 @@ export interface DispatcherParts {
   readonly random: () => number;
   readonly postbox: Postbox;
   readonly logger: Logger;
+  readonly meter: Meter;
 }
 
 /** Signals wake the dispatcher. This catches one that was lost. */

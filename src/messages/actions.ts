@@ -1,9 +1,11 @@
 import type { Config } from '../config/config.ts';
 import { OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
+import { Problem } from '../model/problem.ts';
 import type { Clock } from '../runtime/clock.ts';
 import { unique } from '../runtime/collections.ts';
 import type { Database, Transaction } from '../sql/database.ts';
 import { lockChannel } from '../store/channels.ts';
+import { currentConfig } from '../store/configs.ts';
 import { restack } from '../store/lanes.ts';
 import { pagedMessages } from '../store/message-pages.ts';
 import { lockOutbox, type Outbox, outboxTopic, updateOutbox } from '../store/outboxes.ts';
@@ -92,6 +94,8 @@ export class MessageActions {
     const { config, postbox } = this.parts;
     const channel = config.channels.get(outbox.channel);
     if (channel?.kind !== 'object') return;
+    if ((await currentConfig(tx)) !== config.digest)
+      throw new Problem('wrong-state', 'This node has an older config. Ask another, or reload this one.');
     const setup = await loadChannelSetup(tx, config, channel);
     const writer = new OutboxWriter(tx, outbox, postbox, now);
     const records = await loadRecords(tx, setup.id, ids);

@@ -12,6 +12,8 @@ export const PROBLEM_STATUS = {
   'too-large': 413,
   'unsupported-media-type': 415,
   'invalid-events': 422,
+  'invalid-config': 422,
+  'too-many-guesses': 429,
   internal: 500,
   unavailable: 503,
   'log-mismatch': 503,

@@ -29,6 +29,8 @@ export interface Services {
   readonly supervisor: Supervisor;
   /** By the channel's declared name. */
   readonly streams: ReadonlyMap<string, Stream>;
+  /** Reads the config file again. Throws a `Problem` if it is bad. */
+  reload(): Promise<void>;
 }
 
 export function streamNamed({ config, streams }: Services, name: string): Stream {

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { NODE_SILENCE } from '../cluster/ownership.ts';
 import { messageOf } from '../model/problem.ts';
+import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
+import { currentConfig } from '../store/configs.ts';
 import { countFindings } from '../store/findings.ts';
 import { listNodes } from '../store/owners.ts';
 import { countSetAside } from '../store/set-aside.ts';
@@ -43,6 +45,11 @@ async function viewChannel({ db }: Services, stream: Stream): Promise<z.output<t
   });
 }
 
+async function viewNodes(reader: Reader): Promise<{ name: string; currentConfig: boolean }[]> {
+  const [nodes, current] = await Promise.all([listNodes(reader, NODE_SILENCE), currentConfig(reader)]);
+  return nodes.map(({ id, config }) => ({ name: id, currentConfig: config === current }));
+}
+
 const statusSchema = z.object({
   problems: z.array(z.string()).describe('What needs an admin, in plain words. Empty when all is well'),
   channels: z.array(channelSchema),
@@ -51,7 +58,7 @@ const statusSchema = z.object({
   subscribers: z.array(subscriberSchema).describe('On the node that answers'),
   warehouse: warehouseSchema.nullable(),
   openFindings: z.int(),
-  nodes: z.array(z.string()),
+  nodes: z.array(z.object({ name: z.string(), currentConfig: z.boolean() })),
   loops: z.array(loopSchema).describe('On the node that answers'),
 });
 
@@ -60,6 +67,7 @@ function problemsOf({
   destinations,
   sources,
   warehouse,
+  nodes,
   loops,
 }: Omit<z.output<typeof statusSchema>, 'problems'>): string[] {
   const problems = [
@@ -74,6 +82,10 @@ function problemsOf({
     ]),
     ...sources.flatMap((source) => source.problems),
     ...(warehouse?.problems ?? []),
+    ...nodes.map(
+      ({ name, currentConfig }) =>
+        !currentConfig && `The node ${name} has an older config, and does no work until it is reloaded.`,
+    ),
     ...loops.map(({ name, state, lastError }) => {
       return (
         state === 'failing' &&
@@ -96,11 +108,7 @@ export const status = operation({
     // Events move from channels to destinations, so in this order none is missed on its way.
     const channels = await Promise.all([...hub.streams.values()].map((stream) => viewChannel(hub, stream)));
     const [destinations, openFindings, nodes] = await hub.db.read((reader) =>
-      Promise.all([
-        viewDestinations(hub, reader),
-        countFindings(reader, { state: 'open' }),
-        listNodes(reader, NODE_SILENCE),
-      ]),
+      Promise.all([viewDestinations(hub, reader), countFindings(reader, { state: 'open' }), viewNodes(reader)]),
     );
     const [sources, subscribers, warehouse] = await Promise.all([
       viewSources(hub),

@@ -1,4 +1,6 @@
 import type { z } from 'zod';
+import { listAdminActions } from './admin-actions.ts';
+import { CONSOLE_OPERATIONS } from './console.ts';
 import { destinationWsdl, listDestinations, pauseDestination, resumeDestination } from './destinations.ts';
 import { describeChannel, listEvents, rebaseEvents } from './events.ts';
 import { listFindings } from './findings.ts';
@@ -10,6 +12,7 @@ import {
   retryMessages,
   showMessage,
 } from './messages.ts';
+import { reloadConfig } from './reload.ts';
 import { SEND_OPERATIONS } from './send.ts';
 import { applySetAsideEvents, discardSetAsideEvents, listSetAsideEvents } from './set-aside.ts';
 import { SOURCE_OPERATIONS } from './sources.ts';
@@ -38,6 +41,9 @@ export const OPERATIONS = {
   destinationWsdl,
   listFindings,
   traceRecord,
+  listAdminActions,
+  reloadConfig,
+  ...CONSOLE_OPERATIONS,
   ...DESTINATION_TEST_OPERATIONS,
   ...SEND_OPERATIONS,
   ...SOURCE_OPERATIONS,

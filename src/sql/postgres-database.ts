@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { SECOND } from '../model/duration.ts';
+import { messageOf, Problem } from '../model/problem.ts';
 import type { Signals } from '../runtime/signals.ts';
 import { type Database, type Insert, insertText, type Reader, type Transaction } from './database.ts';
 import { PostgresRelay } from './postgres-relay.ts';
@@ -88,7 +89,9 @@ class PostgresDatabase implements Database {
   }
 
   private async run<T>(begin: string, work: (tx: Transaction) => Promise<T>): Promise<T> {
-    const client = await this.pool.connect();
+    const client = await this.pool.connect().catch((cause) => {
+      throw new Problem('unavailable', `Cannot connect to the database: ${messageOf(cause)}`, { cause });
+    });
     // After a failed step PostgreSQL refuses the rest, and takes the COMMIT behind them as a rollback.
     const execute = (steps: readonly Step[]): Promise<unknown[][]> =>
       Promise.all(steps.map(queryOf).map(async (query) => (await client.query(query)).rows));

@@ -10,22 +10,28 @@ export interface Fence {
 
 export class LostOwnership extends Error {}
 
-const liveNodes = (silence: Milliseconds): Sql => sql`SELECT id FROM nodes WHERE seen_at > ${NOW} - ${silence}`;
+export interface Node {
+  readonly id: string;
+  /** The digest of its config. */
+  readonly config: string;
+}
+
+const liveNodes = (silence: Milliseconds): Sql => sql`nodes WHERE seen_at > ${NOW} - ${silence}`;
 
 /** Notes that the node is alive, and gives all that have been heard from within `silence`. */
-export async function heartbeat(tx: Transaction, node: string, silence: Milliseconds): Promise<string[]> {
-  tx.run(sql`INSERT INTO nodes (id, seen_at) VALUES (${node}, ${NOW})
-             ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at`);
+export function heartbeat(tx: Transaction, node: string, config: string, silence: Milliseconds): Promise<Node[]> {
+  tx.run(sql`INSERT INTO nodes (id, seen_at, config) VALUES (${node}, ${NOW}, ${config})
+             ON CONFLICT (id) DO UPDATE SET seen_at = excluded.seen_at, config = excluded.config`);
   return listNodes(tx, silence);
 }
 
-export async function listNodes(reader: Reader, silence: Milliseconds): Promise<string[]> {
-  const rows = await reader.query<{ id: string }>(sql`${liveNodes(silence)} ORDER BY id`);
-  return rows.map((row) => row.id);
+export function listNodes(reader: Reader, silence: Milliseconds): Promise<Node[]> {
+  return reader.query(sql`SELECT id, config FROM ${liveNodes(silence)} ORDER BY id`);
 }
 
 export function leave(tx: Transaction, node: string): void {
   tx.run(sql`DELETE FROM nodes WHERE id = ${node}`);
+  tx.run(sql`UPDATE owners SET node = '', epoch = epoch + 1 WHERE node = ${node}`);
 }
 
 /** Takes a resource, unless another live node has it. */
@@ -38,7 +44,7 @@ export async function claim(
   const [fence] = await tx.query<Fence>(sql`
     INSERT INTO owners (resource, node, epoch) VALUES (${resource}, ${node}, 1)
     ON CONFLICT (resource) DO UPDATE SET node = excluded.node, epoch = owners.epoch + 1
-    WHERE owners.node = excluded.node OR owners.node NOT IN (${liveNodes(silence)})
+    WHERE owners.node = excluded.node OR owners.node NOT IN (SELECT id FROM ${liveNodes(silence)})
     RETURNING resource, epoch`);
   return fence;
 }

@@ -10,7 +10,8 @@ import { WAREHOUSE_TABLES } from './warehouse.ts';
 // Times are epoch milliseconds, flags are 0 or 1, and a `body` is JSON.
 
 const OWNERSHIP = [
-  sql`CREATE TABLE nodes (id ${NAME} PRIMARY KEY, seen_at BIGINT NOT NULL)`,
+  sql`CREATE TABLE nodes (id ${NAME} PRIMARY KEY, seen_at BIGINT NOT NULL, config TEXT NOT NULL)`,
+  sql`CREATE TABLE configs (digest ${NAME} PRIMARY KEY, generation BIGINT NOT NULL)`,
   sql`CREATE TABLE owners (resource ${NAME} PRIMARY KEY, node ${NAME} NOT NULL, epoch BIGINT NOT NULL)`,
 ];
 

@@ -3,6 +3,7 @@ import { GroupCommit } from '../log/group-commit.ts';
 import type { Channel } from '../model/channel.ts';
 import type { Event, NumberedEvent } from '../model/event.ts';
 import { messageOf, Problem } from '../model/problem.ts';
+import type { Meter } from '../runtime/meter.ts';
 import type { Database } from '../sql/database.ts';
 import { lockChannel, rebaseChannel, registerChannel } from '../store/channels.ts';
 import { type LogMatch, matchLog } from './log-match.ts';
@@ -41,9 +42,11 @@ export class Stream {
   private readonly rebasedTopic: string;
 
   private constructor(
-    readonly channel: Channel,
+    /** A reload replaces it with the channel of the same name. */
+    public channel: Channel,
     readonly log: ChannelLog,
     private readonly db: Database,
+    private readonly meter: Meter,
     until: AbortSignal,
   ) {
     this.processedTopic = `processed ${channel.name}`;
@@ -52,16 +55,25 @@ export class Stream {
     db.signals.on(this.rebasedTopic, () => this.distrust(), until);
   }
 
-  static async open(channel: Channel, log: ChannelLog, db: Database, until: AbortSignal): Promise<Stream> {
+  static async open(
+    channel: Channel,
+    log: ChannelLog,
+    { db, meter }: { db: Database; meter: Meter },
+    until: AbortSignal,
+  ): Promise<Stream> {
     // Every node registers before it publishes, so events without a row were put there for another store.
     const { end } = await log.bounds();
     await db.transaction((tx) => registerChannel(tx, channel.name, end > 0));
-    return new Stream(channel, log, db, until);
+    return new Stream(channel, log, db, meter, until);
   }
 
   /** Gives the replay IDs once the events are durable. Throws a `Problem` if they may not be. */
   async append(events: readonly Event[]): Promise<number[]> {
-    return events.length === 0 ? [] : this.commits.add(events);
+    if (events.length === 0) return [];
+    const started = performance.now();
+    const replayIds = await this.commits.add(events);
+    this.meter.appended(this.channel.name, events.length, performance.now() - started);
+    return replayIds;
   }
 
   /** Events after a replay ID, whatever the subscriber made of them. Throws `OffsetOutOfRange`. */

@@ -5,6 +5,7 @@ import type { HandOff } from '../runtime/hand-off.ts';
 import type { Loop } from '../runtime/loop.ts';
 import type { Database, Transaction } from '../sql/database.ts';
 import { type ChannelRow, lockChannel } from '../store/channels.ts';
+import { checkConfigIsCurrent } from '../store/configs.ts';
 import { heldRecords } from '../store/lanes.ts';
 import { lockOutbox } from '../store/outboxes.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
@@ -88,7 +89,11 @@ export class Subscriber {
 
   private async locked<T>(work: (tx: Transaction, row: ChannelRow) => Promise<T>): Promise<T> {
     const result = await this.parts.db.transaction(async (tx) => {
-      const [, row] = await Promise.all([checkFence(tx, this.fence), lockChannel(tx, this.stream.channel.name)]);
+      const [, row] = await Promise.all([
+        checkFence(tx, this.fence),
+        lockChannel(tx, this.stream.channel.name),
+        checkConfigIsCurrent(tx, this.parts.config.digest),
+      ]);
       return work(tx, row);
     });
     this.loop.progress();

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { pino } from 'pino';
 import { stringify } from 'yaml';
 import { parseConfig } from '../../src/config/load.ts';
-import { type Engine, startEngine } from '../../src/engine.ts';
+import { Engine } from '../../src/engine.ts';
 import { EventReader } from '../../src/ingest/event-reader.ts';
 import { sqliteLogOn } from '../../src/log/sqlite-log.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../src/model/duration.ts';
@@ -96,7 +96,7 @@ export class Simulation {
     const life = new Life();
     const noteError = (line: string) => !life.dead && line.includes('"loop"') && this.errors.push(line);
     this.life = life;
-    this.engine = await startEngine(this.config, {
+    this.engine = await Engine.start(this.config, {
       db: new SqliteDatabase(this.disks.store.open(life, this.sabotage)),
       log: await sqliteLogOn(new SqliteDatabase(this.disks.log.open(life, this.sabotage))),
       node: 'simulated',
@@ -104,6 +104,8 @@ export class Simulation {
       clock: this.clock,
       random: this.random.next,
       logger: pino({ level: 'error' }, { write: noteError }),
+      meter: { appended() {}, sent() {} },
+      reload: () => this.engine.reconfigure(this.config),
       handOffBytes: this.random.pick([0, 3000, 1_000_000]),
       transportFor: async () => this.listener.transport(life),
       openWarehouse: () => {

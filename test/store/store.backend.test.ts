@@ -89,7 +89,7 @@ describe('a fence', () => {
   async function owned() {
     const db = openStoreOf(await newSite());
     await migrate(db, STORE_MIGRATIONS, 'store');
-    await db.transaction((tx) => heartbeat(tx, 'one', 60_000));
+    await db.transaction((tx) => heartbeat(tx, 'one', 'config', 60_000));
     const take = (node: string, silence = 60_000) => db.transaction((tx) => claim(tx, 'job', node, silence));
     const check = (fence?: Fence) => db.transaction((tx) => checkFence(tx, fence as Fence));
     return { db, take, check, first: await take('one') };

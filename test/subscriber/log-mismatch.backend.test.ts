@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { EventReader } from '../../src/ingest/event-reader.ts';
 import type { Channel } from '../../src/model/channel.ts';
+import { Metrics } from '../../src/monitoring/metrics.ts';
 import { EventRetention } from '../../src/subscriber/event-retention.ts';
 import { Stream } from '../../src/subscriber/stream.ts';
 import { backendSettings } from '../support/backend.ts';
@@ -90,7 +91,9 @@ test('retention never removes an event that has not been processed', async () =>
   const { hub, listener } = await stoppedHub();
   const { channel, log } = await appendBehindItsBack(hub, 'c');
   const db = openStoreOf(hub.site);
-  await new EventRetention(db, await Stream.open(channel, log, db, AbortSignal.abort())).trim(Date.now() + 1000);
+  await new EventRetention(db, await Stream.open(channel, log, { db, meter: new Metrics() }, AbortSignal.abort())).trim(
+    Date.now() + 1000,
+  );
   expect(await log.bounds()).toEqual({ start: 2, end: 3 });
   await hub.restart();
   await hub.idle();

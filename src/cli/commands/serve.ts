@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
+import { messageOf } from '../../model/problem.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
 
@@ -40,6 +41,9 @@ export function serve(program: Command): void {
         import('../../hub.ts'),
       ]);
       const hub = await startHub(config, { logger });
+      process.on('SIGHUP', () => {
+        hub.reload().catch((error) => logger.error(`The config was not reloaded. ${messageOf(error)}`));
+      });
       const stopping = stopSignal();
       logger.info({ url: hub.url }, `Postrider is listening on ${hub.url}`);
       logger.info(`Stopping on ${await stopping}.`);

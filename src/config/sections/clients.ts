@@ -1,9 +1,11 @@
 import type { z } from 'zod';
 import type { Channel } from '../../model/channel.ts';
+import { isLoopback } from '../../model/loopback.ts';
 import type { Names } from '../../model/names.ts';
-import type { Client } from '../config.ts';
+import type { Client, ListenSettings } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
-import { flag, label, list, named, section, text } from '../settings.ts';
+import { flag, label, list, named, nonEmptyList, section, text } from '../settings.ts';
+import { addressRange } from './listen.ts';
 
 const SHORTEST_EXPOSED_SECRET = 16;
 
@@ -12,21 +14,24 @@ export const clientsSchema = named(
   section({
     secret: text.regex(/^[!-~]*$/, 'A secret travels in a header, so it has only ASCII characters and no spaces.'),
     admin: flag.default(false),
+    readOnly: flag.default(false),
+    allow: nonEmptyList(addressRange).optional(),
+    certificate: text.optional(),
     publish: list(text).default([]),
     subscribe: list(text).default([]),
   }),
 );
 
-/** `exposed` says that the hub listens beyond loopback, where a short secret could be guessed. */
 export function resolveClients(
   raw: z.output<typeof clientsSchema>,
   channels: Names<Channel>,
-  exposed: boolean,
+  listen: ListenSettings,
   at: Resolver,
 ): Client[] {
   if (Object.keys(raw).length === 0) {
     at.mistake('Name at least one client with a secret, since there is no anonymous access.');
   }
+  const exposed = !isLoopback(listen.host) || listen.proxies.length > 0;
   const holders = new Map<string, string>();
   return at.each(raw, (name, client, here) => {
     const twin = holders.get(client.secret);
@@ -35,14 +40,21 @@ export function resolveClients(
     if (exposed && client.secret.length < SHORTEST_EXPOSED_SECRET) {
       here.at('secret').mistake(`Beyond loopback a secret needs at least ${SHORTEST_EXPOSED_SECRET} characters.`);
     }
+    if (client.certificate && !listen.tls?.ca)
+      here.at('certificate').mistake('Client certificates need listen.tls.ca.');
+    if (client.readOnly && (client.admin || client.publish.length > 0))
+      here.at('readOnly').mistake('A read-only client is no admin, and publishes nothing.');
     const rights = (right: 'publish' | 'subscribe'): Set<string> => {
       const granted = here.at(right).findAll(channels, client[right], 'object or event');
-      return new Set((client.admin ? channels.all : granted).map((channel) => channel.name));
+      return new Set(
+        (client.admin || (client.readOnly && right === 'subscribe') ? channels.all : granted).map(
+          (channel) => channel.name,
+        ),
+      );
     };
     return {
+      ...client,
       name,
-      secret: client.secret,
-      admin: client.admin,
       publish: rights('publish'),
       subscribe: rights('subscribe'),
     };
