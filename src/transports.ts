@@ -16,6 +16,8 @@ export async function transportFor(destination: Destination, hub: Services): Pro
       };
       return outboundMessageTransport(destination, sender);
     }
+    case 'webhook':
+      return (await import('./delivery/webhook/transport.ts')).webhookTransport(destination);
     case 'email':
       return (await import('./delivery/email/transport.ts')).emailTransport(destination, hub.logger);
     case 'rule-event':

@@ -1,6 +1,7 @@
 import type { Channel, Field } from '../model/channel.ts';
 import type { Milliseconds } from '../model/duration.ts';
 import type { TlsFiles } from './config.ts';
+import type { HttpSettings } from './http-settings.ts';
 import type { Callback } from './sections/callback.ts';
 
 export interface RetryPolicy {
@@ -25,7 +26,7 @@ export type Template = readonly (string | Field)[];
 
 interface Declared extends DeliveryPolicy {
   readonly channel: Channel;
-  /** Every field that a message uses. Those that are not the channel's come from the message, not from the record. */
+  /** Every field that a message uses outside its headers. Those that are not the channel's come from the message, not from the record. */
   readonly fields: readonly Field[];
 }
 
@@ -34,11 +35,9 @@ export interface Login {
   readonly password: string;
 }
 
-export interface OutboundMessageDestination extends DeliveryPolicy {
+export interface OutboundMessageDestination extends DeliveryPolicy, HttpSettings {
   readonly type: 'outbound-message';
   readonly channel: Channel;
-  /** Its query and credentials are secrets. */
-  readonly url: string;
   /** Without `Id`. It may hold `REPLAY_ID` and `CHANGE_TYPE`, which come from the message, not from the record. */
   readonly fields: readonly Field[];
   /** The field whose value is sent as `Id`, in place of the record's ID. */
@@ -56,6 +55,19 @@ export interface RuleEventDestination extends DeliveryPolicy {
   readonly event: Channel;
 }
 
+export interface WebhookDestination extends Declared, HttpSettings {
+  readonly type: 'webhook';
+  readonly method: 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  /** The URL's path and query, if they have fields in them. */
+  readonly target?: Template;
+  readonly format: 'json' | 'form' | 'text';
+  readonly contentType: string;
+  /** The hub's own JSON with these fields, or the user's text. `bare` holds the places of fields outside JSON strings. */
+  readonly body:
+    | { readonly data: readonly Field[] }
+    | { readonly template: Template; readonly bare: ReadonlySet<number>; readonly escape: 'slack' | 'none' };
+}
+
 export interface EmailDestination extends Declared {
   readonly type: 'email';
   /** `smtp://` or `smtps://`, with the port and without credentials. */
@@ -71,7 +83,7 @@ export interface EmailDestination extends Declared {
 }
 
 /** One that the config names under `destinations`. */
-export type DeclaredDestination = OutboundMessageDestination | EmailDestination;
+export type DeclaredDestination = OutboundMessageDestination | WebhookDestination | EmailDestination;
 
 export type Destination = DeclaredDestination | RuleEventDestination;
 

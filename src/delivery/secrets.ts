@@ -1,7 +1,8 @@
+import { printable } from '../model/values.ts';
 import { escapeXml } from '../model/xml-text.ts';
 
-/** Anything shorter is more likely a flag than a secret, and hiding it would garble the text around it. */
-const SHORTEST_SECRET = 4;
+/** These are flags rather than secrets, and hiding them would garble the text around them. */
+const FLAG = /^(.{0,3}|true|false)$/;
 const REASON_LENGTH = 600;
 const REPLY_LENGTH = 1000;
 
@@ -24,7 +25,7 @@ export class Secrets {
   private readonly spelt: readonly string[];
 
   constructor(private readonly secrets: readonly (string | undefined)[]) {
-    const long = secrets.filter((secret): secret is string => (secret?.length ?? 0) >= SHORTEST_SECRET);
+    const long = secrets.filter((secret): secret is string => !FLAG.test(secret ?? ''));
     this.spelt = [...new Set(long.flatMap(spellings))].sort((a, b) => b.length - a.length);
   }
 
@@ -36,10 +37,9 @@ export class Secrets {
     return this.spelt.reduce((rest, secret) => rest.replaceAll(secret, '***'), text);
   }
 
-  /** The start of outside text, fit to store and print: PostgreSQL refuses NUL, and terminals obey escape codes. */
+  /** The start of outside text, fit to store and print. */
   excerpt(text: string, length = REPLY_LENGTH): string {
-    const start = this.hide(text).slice(0, length);
-    return start.replace(/[^\P{Cc}\t\n\r]/gu, '\uFFFD').toWellFormed();
+    return printable(this.hide(text).slice(0, length));
   }
 
   reason(text: string): string {

@@ -1,5 +1,6 @@
 import { CHANGE_TYPE, NOTIFICATION_ID, RECORD_ID, REPLAY_ID, type Template } from '../config/destination.ts';
 import type { Field } from '../model/channel.ts';
+import { FIELD_TYPES } from '../model/field-types.ts';
 import type { Value } from '../model/values.ts';
 import type { Notification } from './transport.ts';
 
@@ -42,4 +43,14 @@ export function textWriter(template: Template, protect = (value: string): string
 /** The field, if the template is that and nothing else. Its value then keeps its type. */
 export function loneField([first, ...rest]: Template): Field | undefined {
   return rest.length === 0 && typeof first === 'object' ? first : undefined;
+}
+
+/** A field's value as a JSON literal, with every digit. */
+export function jsonWriter(field: Field): Writer {
+  const read = valueReader(field);
+  const { json } = FIELD_TYPES[field.type];
+  return (notification) => {
+    const value = read(notification);
+    return value === null ? 'null' : json(value);
+  };
 }

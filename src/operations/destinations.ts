@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Endpoint } from '../delivery/http/endpoint.ts';
 import { wsdlFor } from '../delivery/outbound-message/wsdl.ts';
 import { requestProbe } from '../messages/actions.ts';
 import type { MessageState } from '../messages/finder.ts';
@@ -14,7 +15,7 @@ export const destinationSchema = z.object({
   type: z.string().nullable(),
   object: z.string(),
   builtIn: z.boolean(),
-  address: z.string().nullable().describe('Its URL, without the query and the credentials'),
+  address: z.string().nullable().describe('Its URL, without the parts that may be secret'),
   state: z.enum(['up', 'down', 'paused', 'removed']),
   since: timestamp.nullable().describe('When it went down or was paused'),
   pending: z.int(),
@@ -38,7 +39,8 @@ async function viewDestination({ config }: Services, reader: Reader, outbox: Out
     count('delivered'),
   ]);
   const [oldest] = pending > 0 ? await finder.load(await finder.seqs({ states: ['pending'] }, 0, 1)) : [];
-  const url = destination && 'url' in destination ? new URL(destination.url) : undefined;
+  const url =
+    destination && 'url' in destination ? new Endpoint(destination.url, 'secretPath' in destination) : undefined;
   const { name, pausedAt, downSince, errorAt, errorCode, errorReason } = outbox;
   const running = downSince === null ? 'up' : 'down';
   return {
@@ -46,7 +48,7 @@ async function viewDestination({ config }: Services, reader: Reader, outbox: Out
     type: destination?.type ?? null,
     object: outbox.channel,
     builtIn: isBuiltIn(outbox),
-    address: url ? `${url.protocol}//${url.host}${url.pathname}` : null,
+    address: url?.address ?? null,
     state: !destination ? 'removed' : pausedAt === null ? running : 'paused',
     since: isoTime(pausedAt ?? downSince),
     pending,

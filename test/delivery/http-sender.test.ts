@@ -3,7 +3,8 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Endpoint } from '../../src/delivery/http/endpoint.ts';
 import { errorFailure } from '../../src/delivery/http/error-failure.ts';
-import { HttpSender, MAX_REPLY_BYTES } from '../../src/delivery/http/http-sender.ts';
+import { HttpSender } from '../../src/delivery/http/http-sender.ts';
+import { MAX_REPLY_BYTES } from '../../src/delivery/http/pool.ts';
 import { FAILURES } from '../../src/delivery/transport.ts';
 import { listenForTest, scriptedServer } from '../support/http-server.ts';
 

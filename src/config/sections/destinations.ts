@@ -1,24 +1,18 @@
-import { z } from 'zod';
-import { didYouMean } from '../../model/names.ts';
-import { isPlainObject, shown } from '../../model/values.ts';
+import type { z } from 'zod';
 import type { DeclaredDestination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { label, named } from '../settings.ts';
 import { emailSchema, resolveEmail } from './email.ts';
+import { oneOf } from './one-of.ts';
 import { type HubContext, outboundMessageSchema, resolveOutboundMessage } from './outbound-message.ts';
+import { resolveWebhook, webhookSchema } from './webhook.ts';
 
 export { salesforceId } from './outbound-message.ts';
 
-const TYPES = ['outbound-message', 'email'];
-
-const destinationSchema = z.discriminatedUnion('type', [outboundMessageSchema, emailSchema], {
-  error: ({ input }) =>
-    isPlainObject(input)
-      ? `${shown(input.type)} is not allowed here. ${didYouMean(String(input.type), TYPES)}`
-      : undefined,
-});
-
-export const destinationsSchema = named(label, destinationSchema);
+export const destinationsSchema = named(
+  label,
+  oneOf({ 'outbound-message': outboundMessageSchema, webhook: webhookSchema, email: emailSchema }),
+);
 
 export interface DestinationContext extends HubContext {
   /** Whether rules send both deletes and other changes to a destination. */
@@ -35,6 +29,8 @@ export function resolveDestinations(
     if (!channel) return undefined;
     const basis = { name, channel, mixesDeletes: context.mixesDeletes(name) };
     switch (settings.type) {
+      case 'webhook':
+        return resolveWebhook(settings, basis, here);
       case 'email':
         return resolveEmail(settings, basis, here);
       default:

@@ -8,7 +8,7 @@ import type { Resolver } from '../resolver.ts';
 import { list, nonEmptyList, section, text, wholeNumber } from '../settings.ts';
 import { singlePolicyShape } from './delivery-policy.ts';
 import { type Basis, fieldsIn, requireDeleteMarker, resolveTemplate } from './message-fields.ts';
-import { resolveTls, tlsFilesSchema } from './tls.ts';
+import { optionalTlsSchema, resolveTls } from './tls.ts';
 
 const ADDRESS = /[^\s<>@,;{}]+@[^\s<>@,;{}]+/.source;
 const address = z
@@ -23,7 +23,7 @@ export const emailSchema = section({
   url: z.url({ protocol: /^smtps?$/, hostname: /./, error: 'Must be a URL such as smtp://mail.example.com:587.' }),
   object: text.default(ALERTS.name),
   auth: section({ username: text, password: text }).optional(),
-  tls: z.preprocess((value) => (value === 'true' ? {} : value), z.literal('false').or(tlsFilesSchema)).optional(),
+  tls: optionalTlsSchema,
   from: address,
   to: nonEmptyList(address),
   cc: list(address).default([]),

@@ -4,9 +4,10 @@ import { Names } from '../../model/names.ts';
 import { asSalesforceId, derivedSalesforceId } from '../../model/salesforce-id.ts';
 import { CHANGE_TYPE, type Client, type OutboundMessageDestination, RECORD_ID, REPLAY_ID } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
-import { httpUrl, list, section, text } from '../settings.ts';
+import { list, section, text } from '../settings.ts';
 import { callbackSchema, resolveCallback } from './callback.ts';
 import { policyShape } from './delivery-policy.ts';
+import { httpShape, resolveHttp, wsSecuritySchema } from './http.ts';
 import { type Basis, requireDeleteMarker } from './message-fields.ts';
 
 export function salesforceId(prefix: string): z.ZodType<string, string> {
@@ -21,7 +22,8 @@ export function salesforceId(prefix: string): z.ZodType<string, string> {
 
 export const outboundMessageSchema = section({
   type: z.literal('outbound-message').optional(),
-  url: httpUrl,
+  ...httpShape,
+  wsSecurity: wsSecuritySchema,
   object: text,
   fields: list(text).optional(),
   idField: text.optional(),
@@ -57,7 +59,7 @@ export function resolveOutboundMessage(
 ): OutboundMessageDestination {
   const { name, channel } = basis;
   return {
-    ...settings,
+    ...resolveHttp(settings, channel, at),
     type: 'outbound-message',
     name,
     channel,

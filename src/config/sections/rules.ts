@@ -7,10 +7,11 @@ import { compileFormula } from '../../rules/formula/compile.ts';
 import { type Formula, FormulaError } from '../../rules/formula/formula.ts';
 import { type Route, type Rule, ruleEventDestination, TRIGGERS } from '../../rules/rule.ts';
 import { unique } from '../../runtime/collections.ts';
-import type { DeclaredDestination, Destination, RuleEventDestination } from '../config.ts';
+import type { DeclaredDestination, Destination, OutboundMessageDestination, RuleEventDestination } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { apiName, label, list, named, nonEmptyList, section, text } from '../settings.ts';
 import { defaultPolicy } from './delivery-policy.ts';
+import { fieldsIn } from './message-fields.ts';
 import { findCycle } from './rule-cycles.ts';
 
 const publishSchema = section({ event: text, fields: named(apiName, text) });
@@ -49,8 +50,8 @@ function resolveFormula(source: string, channel: Channel, type: FieldTypeName, a
 
 /** The route that sends a destination the records of its own channel. */
 export function routeTo(destination: Destination): Route {
-  const fields = 'fields' in destination ? destination.fields : [];
-  const sent = 'idField' in destination && destination.idField ? [...fields, destination.idField] : fields;
+  const { fields = [], idField, headers = [] } = destination as Partial<OutboundMessageDestination>;
+  const sent = [...fields, ...(idField ? [idField] : []), ...fieldsIn(...headers.map(({ value }) => value))];
   const needs = sent.filter((field) => destination.channel.fields.all.includes(field)).map((field) => field.name);
   return { destination: destination.name, needs: unique(needs) };
 }

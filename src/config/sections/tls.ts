@@ -1,9 +1,10 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import type { TlsFiles } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { section, text } from '../settings.ts';
 
-export const tlsFilesSchema = section({ ca: text.optional(), cert: text.optional(), key: text.optional() });
+const tlsFilesSchema = section({ ca: text.optional(), cert: text.optional(), key: text.optional() });
 
 /** `true` means TLS with the system's certificate authorities. */
 export const clientTlsSchema = z.preprocess(
@@ -11,7 +12,29 @@ export const clientTlsSchema = z.preprocess(
   tlsFilesSchema.optional(),
 );
 
+/** As `clientTlsSchema`, where leaving it out and saying `false` mean different things. */
+export const optionalTlsSchema = z
+  .preprocess((value) => (value === 'true' ? {} : value), z.literal('false').or(tlsFilesSchema))
+  .optional();
+
+function parsed<T>(pem: string | undefined, parse: (pem: string) => T, what: string, at: Resolver): T | undefined {
+  try {
+    return pem === undefined ? undefined : parse(pem);
+  } catch {
+    return at.mistake(`The file must hold ${what}.`);
+  }
+}
+
 export function resolveTls({ ca, cert, key }: z.output<typeof tlsFilesSchema>, at: Resolver): TlsFiles {
   if (!cert !== !key) at.mistake('Give both cert and key, or neither.');
-  return { ca: at.at('ca').readFile(ca), cert: at.at('cert').readFile(cert), key: at.at('key').readFile(key) };
+  const files = { ca: at.at('ca').readFile(ca), cert: at.at('cert').readFile(cert), key: at.at('key').readFile(key) };
+  // Node takes any text for a CA without a word, and then trusts nobody.
+  const [, certificate] = (['ca', 'cert'] as const).map((name) =>
+    parsed(files[name], (pem) => new X509Certificate(pem), 'a certificate as PEM text', at.at(name)),
+  );
+  const privateKey = parsed(files.key, createPrivateKey, 'a private key as PEM text, with no passphrase', at.at('key'));
+  if (certificate && privateKey && !certificate.checkPrivateKey(privateKey)) {
+    at.at('key').mistake('This is not the key of the first certificate in cert.');
+  }
+  return files;
 }

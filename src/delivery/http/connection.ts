@@ -1,9 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Client, type Dispatcher } from 'undici';
-import type { TlsFiles } from '../../config/config.ts';
-import { type Milliseconds, SECOND } from '../../model/duration.ts';
-
-const CONNECT_TIMEOUT = 10 * SECOND;
+import { type buildConnector, Client, type Dispatcher } from 'undici';
+import type { Milliseconds } from '../../model/duration.ts';
 
 /** How far a request got. */
 export interface Exchange {
@@ -28,9 +25,8 @@ export class Connection {
   constructor(
     origin: string,
     private readonly maxReplyBytes: number,
-    tls?: TlsFiles,
+    connect: buildConnector.connector,
   ) {
-    const connect = { ...tls, timeout: CONNECT_TIMEOUT };
     this.client = new Client(origin, { connect, headersTimeout: 0, bodyTimeout: 0 }).on('connect', () => {
       this.hasCarriedReply = false;
     });

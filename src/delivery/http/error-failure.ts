@@ -3,7 +3,7 @@ import type { Failure, FailureCode } from '../transport.ts';
 import type { Exchange } from './connection.ts';
 import type { Endpoint } from './endpoint.ts';
 
-const TRUST = "Add the CA's certificate to the file that NODE_EXTRA_CA_CERTS names.";
+const TRUST = "Name the CA's certificate in the destination's tls.ca.";
 
 /** By the error's code, first match first. Each text follows the host's name. */
 const ERRORS: readonly (readonly [RegExp, FailureCode, string])[] = [
@@ -43,7 +43,11 @@ const ERRORS: readonly (readonly [RegExp, FailureCode, string])[] = [
   ],
   [/^CERT_HAS_EXPIRED$/, 'tls', 'has an expired certificate. Have it renewed.'],
   [/^CERT_NOT_YET_VALID$/, 'tls', "has a certificate that is not valid yet. Check the clock of the hub's machine."],
-  [/ALERT_CERTIFICATE_REQUIRED$/, 'tls', 'wants a client certificate, and none was sent.'],
+  [
+    /ALERT_CERTIFICATE_REQUIRED$/,
+    'tls',
+    "wants a client certificate, and none was sent. Name one in the destination's tls.cert and tls.key.",
+  ],
   [
     /ALERT_(BAD_CERTIFICATE|UNKNOWN_CA|CERTIFICATE_\w+)$/,
     'tls',
@@ -81,8 +85,20 @@ const ERRORS: readonly (readonly [RegExp, FailureCode, string])[] = [
   ],
 ];
 
+/** Carries a failure that is already put into words. */
+export class FailureError extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.reason);
+  }
+}
+
 /** The failure of a request that got no whole reply. */
-export function errorFailure(error: Error, { host, origin }: Endpoint, sentOn: Exchange['sentOn']): Failure {
+export function errorFailure(
+  error: Error,
+  { host, origin }: Pick<Endpoint, 'host' | 'origin'>,
+  sentOn?: Exchange['sentOn'],
+): Failure {
+  if (error instanceof FailureError) return error.failure;
   const name = (error as NodeJS.ErrnoException).code ?? error.name;
   const known = ERRORS.find(([pattern]) => pattern.test(name));
   if (known) return { code: known[1], reason: `${host} ${known[2]} (${name})` };

@@ -1,38 +1,28 @@
-import { gunzipSync } from 'node:zlib';
-import type { TlsFiles } from '../../config/config.ts';
-import { formatDuration, type Milliseconds, SECOND } from '../../model/duration.ts';
-import { printable } from '../../model/values.ts';
-import type { Failure, Outcome } from '../transport.ts';
-import { Connection, type Exchange } from './connection.ts';
-import { Endpoint } from './endpoint.ts';
-import { errorFailure } from './error-failure.ts';
+import type { HttpSettings } from '../../config/http-settings.ts';
+import type { Secrets } from '../secrets.ts';
+import { textWriter, type Writer } from '../templates.ts';
+import type { Failure, Notification, Outcome, Witness } from '../transport.ts';
+import { base64Login, Endpoint } from './endpoint.ts';
+import { OAuthTokens } from './oauth-tokens.ts';
+import { AT_ONCE, Pool, type PoolSettings, type WireRequest } from './pool.ts';
+import type { Reply } from './reply.ts';
+import { signer, webhookId } from './signature.ts';
 import { retryAfterOf, statusFailure } from './status-failure.ts';
+import { show } from './transcript.ts';
+import { usernameTokenAdder } from './ws-security.ts';
 
-export const MAX_REPLY_BYTES = 1024 * 1024;
-const KEPT_REPLY_LENGTH = 1000;
-const KEPT_REASON_LENGTH = 600;
-/** A connection that the other side had already closed fails within a round trip. */
-const STALE_WITHIN = 2 * SECOND;
-
-const TOO_LARGE: Failure = {
-  code: 'reply-too-large',
-  reason: `The reply is larger than ${MAX_REPLY_BYTES / 1024 ** 2} MB. Have the listener answer with its acknowledgement alone.`,
-};
-const BAD_GZIP: Failure = {
-  code: 'no-acknowledgement',
-  reason: 'The reply is labelled gzip but cannot be unpacked. Correct its Content-Encoding.',
-};
-
-export interface HttpSettings {
-  readonly url: string;
-  readonly concurrency: number;
-  readonly timeout: Milliseconds;
-  readonly tls?: TlsFiles;
-}
+/** Credentials that differ from one envelope to the next. */
+const SECRET_ELEMENT = /<(?:SessionId|wsse:Password)(?: Type="[^"]*")?>([^<]+)/g;
 
 export interface HttpRequest {
+  readonly method?: string;
+  /** A path and query of this request's own, in place of the URL's. */
+  readonly target?: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Buffer;
+  /** The messages in the body. Signatures and the fields in headers come from them. */
+  readonly batch?: readonly Notification[];
+  readonly witness?: Witness;
   /**
    * Finds a failure in the reply's text. It sees 2xx replies, and those errors whose status says no more than that the
    * request was refused. Finding none in an error leaves it an error.
@@ -40,91 +30,88 @@ export interface HttpRequest {
   judge?(reply: string, status: number): Failure | undefined;
 }
 
-interface Body {
-  readonly text: string;
-  readonly unreadable?: Failure;
-}
+const asHeaderText = (value: string): string => value.replace(/[^ -$&-~]+/g, encodeURIComponent);
 
-/** Posts to one URL over keep-alive connections, and turns whatever happens into an outcome. */
+/** Sends to one URL with all of a destination's protections, and turns whatever happens into an outcome. */
 export class HttpSender {
   private readonly endpoint: Endpoint;
-  private readonly connections: readonly Connection[];
-  private readonly headers: Record<string, string> = { 'User-Agent': 'Postrider', 'Accept-Encoding': 'gzip' };
+  private readonly pool: Pool;
+  private readonly secrets: Secrets;
+  private readonly headers: Record<string, string | undefined>;
+  private readonly headerWriters: readonly (readonly [string, Writer])[];
+  private readonly tokens?: OAuthTokens;
+  private readonly sign?: ReturnType<typeof signer>;
+  private readonly tokenAdder?: ReturnType<typeof usernameTokenAdder>;
 
-  constructor(private readonly settings: HttpSettings) {
-    this.endpoint = new Endpoint(settings.url);
-    const { origin, authorization } = this.endpoint;
-    if (authorization) this.headers.Authorization = authorization;
-    this.connections = Array.from(
-      { length: settings.concurrency },
-      () => new Connection(origin, MAX_REPLY_BYTES, settings.tls),
+  constructor(settings: HttpSettings & PoolSettings) {
+    const { auth, headers = [], signingSecrets, wsSecurity } = settings;
+    this.endpoint = new Endpoint(settings.url, settings.secretPath);
+    this.pool = new Pool(this.endpoint, settings);
+    this.tokens = auth?.type === 'oauth2' ? new OAuthTokens(auth, settings) : undefined;
+    this.sign = signingSecrets && signer(signingSecrets);
+    this.tokenAdder = wsSecurity && usernameTokenAdder(wsSecurity);
+    this.headerWriters = headers.map(({ name, value }) => [name.toLowerCase(), textWriter(value, asHeaderText)]);
+
+    this.headers = { 'user-agent': 'Postrider', 'accept-encoding': 'gzip', authorization: this.endpoint.authorization };
+    if (auth?.type === 'basic') this.headers.authorization = `Basic ${base64Login(auth.username, auth.password)}`;
+    if (auth?.type === 'bearer') this.headers.authorization = `Bearer ${auth.token}`;
+    const fixed = [this.headers.authorization, ...headers.flatMap(({ value }) => value)];
+    this.secrets = this.pool.secrets.and(
+      // What follows a scheme's name may be quoted without it.
+      ...fixed.flatMap((text) => (typeof text === 'string' ? [text.trim().replace(/^[A-Za-z]+ +/, '')] : [])),
+      auth?.type === 'basic' ? auth.password || auth.username : undefined,
+      wsSecurity?.password,
+      ...(signingSecrets ?? []).map((secret) => secret.replace(/^whsec_/, '')),
     );
   }
 
   async post(request: HttpRequest): Promise<Outcome> {
-    const exchange = await this.exchange(request);
-    const { status } = exchange;
-    const body = readBody(exchange);
-    const failure = this.failureOf(exchange, body, request);
-    if (!failure) return { status };
-    const reason = this.excerpt(failure.reason, KEPT_REASON_LENGTH);
-    return {
-      failure: { code: failure.code, reason, retryAfter: retryAfterOf(exchange.headers) },
-      status,
-      reply: this.excerpt(body.text, KEPT_REPLY_LENGTH) || undefined,
-    };
+    const start = performance.now();
+    const token = this.tokens && (await this.tokens.token());
+    const outcome = await this.attempt(request, token);
+    if (outcome.status !== 401 || typeof token !== 'string') return outcome;
+    this.tokens?.reject(token);
+    return performance.now() - start < AT_ONCE ? this.attempt(request, await this.tokens?.token()) : outcome;
   }
 
   /** Ends requests in flight, which then settle with a failure. */
   async close(): Promise<void> {
-    await Promise.all(this.connections.map((connection) => connection.close()));
+    await Promise.all([this.pool.close(), this.tokens?.close()]);
   }
 
-  private async exchange({ headers, body }: HttpRequest): Promise<Exchange> {
-    const request = { method: 'POST', path: this.endpoint.target, headers: { ...this.headers, ...headers }, body };
-    const connection = this.connections.reduce((best, next) => (next.requests < best.requests ? next : best));
-    const start = performance.now();
-    const first = await connection.exchange(request, this.settings.timeout);
-    const elapsed = performance.now() - start;
-    const wasStale = first.cut instanceof Error && first.sentOn === 'reused' && !first.status && elapsed < STALE_WITHIN;
-    return wasStale ? connection.exchange(request, Math.max(this.settings.timeout - elapsed, 1)) : first;
+  private async attempt(request: HttpRequest, token: string | Failure | undefined): Promise<Outcome> {
+    if (typeof token === 'object') return { failure: token };
+    const body = this.tokenAdder ? (await this.tokenAdder)(request.body) : request.body;
+    const sent = this.complete(request, body, token);
+    const reply = await this.pool.send(sent);
+    const { status } = reply;
+    const failure = this.failureOf(reply, request);
+    if (!failure && !request.witness) return { status };
+
+    const passing = Array.from(body.toString().matchAll(SECRET_ELEMENT), ([, secret]) => secret);
+    const secrets = this.secrets.and(token, ...passing);
+    if (request.witness) show(request.witness, this.endpoint.address, sent, reply, secrets);
+    if (!failure) return { status };
+    return {
+      failure: { code: failure.code, reason: secrets.reason(failure.reason), retryAfter: retryAfterOf(reply.headers) },
+      status,
+      reply: secrets.excerpt(reply.text) || undefined,
+    };
   }
 
-  private failureOf(
-    { status = 0, headers, cut, sentOn }: Exchange,
-    body: Body,
-    { judge }: HttpRequest,
-  ): Failure | undefined {
-    const { host, address } = this.endpoint;
-    const byStatus = statusFailure(status, headers, address);
-    if (byStatus) return byStatus.code === 'http-error' ? (judge?.(body.text, status) ?? byStatus) : byStatus;
-    if (cut === undefined) return body.unreadable ?? judge?.(body.text, status);
-    if (cut === 'too-large') return TOO_LARGE;
-    if (cut !== 'timeout') return errorFailure(cut, this.endpoint, sentOn);
-    const limit = formatDuration(this.settings.timeout);
-    return sentOn
-      ? {
-          code: 'timeout',
-          reason: `${host} did not answer within ${limit}. Have the listener acknowledge before it does slow work, or raise the destination's timeout.`,
-        }
-      : {
-          code: 'connection',
-          reason: `${host} did not take the connection within ${limit}. Check that it is up and that no firewall is in the way.`,
-        };
+  private complete(request: HttpRequest, body: Buffer, token: string | undefined): WireRequest {
+    const { method = 'POST', target = this.endpoint.target, batch = [] } = request;
+    const headers = { ...this.headers, ...request.headers, ...this.sign?.(webhookId(batch), body) };
+    for (const [name, write] of this.headerWriters) headers[name] = write(batch[0] as Notification);
+    if (token) headers.authorization = `Bearer ${token}`;
+    return { method, path: target, headers, body };
   }
 
-  /** Secrets are hidden before the cut, which could otherwise leave half of one. */
-  private excerpt(text: string, length: number): string {
-    return printable(this.endpoint.hideSecrets(text).slice(0, length));
-  }
-}
-
-function readBody({ chunks, headers }: Exchange): Body {
-  const body = Buffer.concat(chunks);
-  if (body.length === 0 || !/^(x-)?gzip$/i.test(String(headers['content-encoding']))) return { text: body.toString() };
-  try {
-    return { text: gunzipSync(body, { maxOutputLength: MAX_REPLY_BYTES }).toString() };
-  } catch (error) {
-    return { text: '', unreadable: error instanceof RangeError ? TOO_LARGE : BAD_GZIP };
+  private failureOf({ status = 0, headers, text, broken }: Reply, { judge, target }: HttpRequest): Failure | undefined {
+    const byStatus = statusFailure(status, headers, this.endpoint);
+    if (!byStatus) return broken ?? judge?.(text, status);
+    // One record that the far side does not know is no outage.
+    if (target && status === 404) return { ...byStatus, code: 'http-error' };
+    return byStatus.code === 'http-error' ? (judge?.(text, status) ?? byStatus) : byStatus;
   }
 }

@@ -1,22 +1,24 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from 'node:http';
 import { type Milliseconds, SECOND } from '../../model/duration.ts';
 import type { Failure, FailureCode } from '../transport.ts';
+import { Endpoint } from './endpoint.ts';
 
 type Meaning = readonly [FailureCode, string];
 
 const OTHER: Meaning = ['http-error', "The reply or the listener's log may say why."];
 const STATUSES: Readonly<Record<number, Meaning>> = {
-  401: ['unauthorized', "Check the credentials in the destination's url, and organizationId."],
+  401: ['unauthorized', "Check the destination's credentials, and organizationId if the listener asks for it."],
   403: [
     'unauthorized',
-    "Check the credentials in the destination's url, organizationId, and the addresses that the listener allows.",
+    "Check the destination's credentials, and the addresses and organizationId that the listener allows.",
   ],
   404: ['not-found', "Check the path in the destination's url, and that the listener is deployed."],
-  405: ['http-error', "The destination's url must name the address that takes POST."],
+  405: ['http-error', "The destination's url must name an address that takes the request's method."],
+  407: ['unauthorized', "Check the credentials in the destination's proxy."],
   408: ['timeout', "The listener gave up waiting for the request. Lower the destination's batchSize."],
   413: ['http-error', "Lower the destination's batchSize, or raise the listener's limit on a request's size."],
   415: ['http-error', "Have the listener accept the request's content type."],
-  429: ['busy', "If this lasts, lower the destination's concurrency."],
+  429: ['busy', 'If this lasts, give the destination a rateLimit, or lower its concurrency.'],
   502: ['gateway', 'A proxy could not get an answer from the listener. Check that the listener is up.'],
   503: ['busy', 'The listener is down or overloaded.'],
   504: [
@@ -25,17 +27,17 @@ const STATUSES: Readonly<Record<number, Meaning>> = {
   ],
 };
 
-function redirect(location: string | undefined, address: string): Meaning {
+function redirect(location: string | undefined, { address, secretPath }: Endpoint): Meaning {
   if (!location || !URL.canParse(location, address)) return ['redirect', "Correct the destination's url."];
-  const { origin, pathname } = new URL(location, address);
+  const target = new Endpoint(new URL(location, address).href, secretPath);
   const advice = "If that is the listener and not a login page, put it in the destination's url.";
-  return ['redirect', `It points to ${origin}${pathname}, and redirects are not followed. ${advice}`];
+  return ['redirect', `It points to ${target.address}, and redirects are not followed. ${advice}`];
 }
 
-/** The failure that a status stands for, or nothing for 2xx. `address` is the base of a relative redirect. */
-export function statusFailure(status: number, headers: IncomingHttpHeaders, address: string): Failure | undefined {
+/** The failure that a status stands for, or nothing for 2xx. */
+export function statusFailure(status: number, headers: IncomingHttpHeaders, endpoint: Endpoint): Failure | undefined {
   if (status < 300) return undefined;
-  const [code, advice] = status < 400 ? redirect(headers.location, address) : (STATUSES[status] ?? OTHER);
+  const [code, advice] = status < 400 ? redirect(headers.location, endpoint) : (STATUSES[status] ?? OTHER);
   return { code, reason: `The listener answered ${`${status} ${STATUS_CODES[status] ?? ''}`.trim()}. ${advice}` };
 }
 
