@@ -8,6 +8,8 @@ import { SeededRandom } from './seeded-random.ts';
 export class Load {
   readonly published: History['published'] = [];
   readonly seen: History['seen'] = [];
+  /** Requests that had to be sent again. */
+  refusals = 0;
   private readonly records = new Map<string, { n: number; key: string }>();
   private readonly random: SeededRandom;
 
@@ -60,6 +62,7 @@ export class Load {
         );
       }
       if (answer && answer.status !== 503) throw new Error(`A publish was answered ${answer.status}: ${answer.text}`);
+      this.refusals++;
       await sleep(20);
     }
   }

@@ -31,6 +31,12 @@ export class TestHub extends HubClient {
     return this;
   }
 
+  async reload(settings: object) {
+    this.settings = settings;
+    this.site.write(settings);
+    await this.hub?.reload();
+  }
+
   async stop() {
     await this.hub?.stop();
   }
