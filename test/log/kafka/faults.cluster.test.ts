@@ -5,7 +5,9 @@ import kafkajs from 'kafkajs';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import type { KafkaSettings } from '../../../src/config/config.ts';
 import type { ChannelLog } from '../../../src/log/event-log.ts';
+import { Cluster } from '../../../src/log/kafka/cluster.ts';
 import { openKafkaLog } from '../../../src/log/kafka/kafka-log.ts';
+import { encodeBatch, newRecord } from '../../../src/log/kafka/record-batch.ts';
 import { freePorts } from '../../services/free-ports.ts';
 import { type KafkaCluster, startKafka } from '../../services/kafka.ts';
 import { KafkaProxy, PRODUCE } from '../../support/kafka-proxy.ts';
@@ -14,6 +16,7 @@ import { describeTopic, openChannel, topicOf } from './open-channel.ts';
 
 const FETCH = 1;
 const API_VERSIONS = 18;
+const INIT_PRODUCER_ID = 22;
 
 let cluster: KafkaCluster;
 let proxy: KafkaProxy;
@@ -113,6 +116,21 @@ test('a request that was given up on cannot land after a later append', async ()
   await orders.append([logEvent('new')]);
   await proxy.deliver(proxy.withheld[0]);
   expect(await storedIds(orders)).toEqual(['new']);
+});
+
+test("appends go on when the broker no longer accepts the log's producer ID", async () => {
+  const producerIds = [];
+  proxy.onReply = (apiKey, frame) => apiKey === INIT_PRODUCER_ID && producerIds.push(frame.readBigInt64BE(14));
+  await orders.append([logEvent('a')]);
+
+  const other = new Cluster(settings);
+  onTestFinished(() => other.close());
+  const record = newRecord('key', JSON.stringify(logEvent('fence')), 0);
+  const batch = encodeBatch([record], { producerId: producerIds.at(-1), epoch: 9, sequence: 0 });
+  await other.sendToAny((broker) => broker.produce(topicOf(settings), batch));
+
+  expect(await orders.append([logEvent('b')])).toEqual([2]);
+  expect(await storedIds(orders)).toEqual(['a', 'fence', 'b']);
 });
 
 test('a success that names no partition is a failure', async () => {
