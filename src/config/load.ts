@@ -4,9 +4,11 @@ import { dirname, resolve } from 'node:path';
 import type { z } from 'zod';
 import { Names } from '../model/names.ts';
 import type { Config, Destination } from './config.ts';
+import { localUrl } from './local-url.ts';
 import { Resolver } from './resolver.ts';
 import { configSchema } from './schema.ts';
 import { resolveAlerts } from './sections/alerts.ts';
+import { checkCallbacks } from './sections/callback.ts';
 import { resolveChannels } from './sections/channels.ts';
 import { resolveClients } from './sections/clients.ts';
 import { resolveDestinations } from './sections/destinations.ts';
@@ -63,6 +65,7 @@ function resolveConfig(raw: RawConfig, at: Resolver): Omit<Config, 'file' | 'dig
     { channels, clients, organizationId, mixesDeletes: (name) => mixesDeletes(raw.rules, name) },
     at.at('destinations'),
   );
+  checkCallbacks(declared, publicUrl ?? localUrl(listen), at.at('destinations'));
   const { rules, eventDestinations } = resolveRules(raw.rules, channels, new Names(declared), at.at('rules'));
   const alerts = resolveAlerts(raw.alerts, new Names(declared), at.at('alerts'));
   return {

@@ -10,6 +10,8 @@ export interface Field {
   readonly owner?: string;
   /** For an `id` field, the object that it points to. */
   readonly references?: string;
+  /** The name by which SOQL lists the records that point to one parent, where it is not the usual one. */
+  readonly childList?: string;
 }
 
 export interface UniqueKey {

@@ -44,7 +44,7 @@ function withoutSpaces(text: string): string {
 }
 
 /** The two letters that JavaScript and the warehouses lower differently are replaced first, there as here. */
-function lowerCase(text: string): string {
+export function lowerCase(text: string): string {
   return text.replaceAll('İ', 'i').replaceAll('Σ', 'σ').toLowerCase();
 }
 

@@ -16,6 +16,7 @@ const fields = named(
       required: flag.default(false),
       owner: text.optional(),
       references: text.optional(),
+      childList: apiName.optional(),
     }),
   ),
 );
@@ -41,19 +42,21 @@ function resolveFields(
   at: Resolver,
 ): Names<Field> {
   return new Names(
-    at.each(raw, (name, { type, required, owner, references }, here) => {
+    at.each(raw, (name, { type, required, owner, references, childList }, here) => {
       if (reserved.some((taken) => taken.toLowerCase() === name.toLowerCase())) {
         return here.mistake(`The hub supplies ${name} itself. Remove it here, or give your field another name.`);
       }
       // Records are plain objects, in which such a name would never be absent.
       if (name in Object.prototype) return here.mistake(`${name} is reserved. Start it with a capital letter.`);
       if (references && type !== 'id') here.at('references').mistake('Only a field of type id points to an object.');
+      if (childList && !references) here.at('childList').mistake('Add references, with the parent that has this list.');
       return {
         name,
         type,
         required,
         owner: owner && here.at('owner').find(known.destinations, owner, 'destination')?.name,
         references: references && here.at('references').find(known.objects, references, 'object')?.name,
+        childList,
       };
     }),
   );

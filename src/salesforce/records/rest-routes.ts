@@ -25,6 +25,6 @@ export function objectAccess(_hub: Services, caller: Caller, { name }: Channel):
 }
 
 /** The names by which SOQL reaches an object's parents and children, for describe. */
-export function relationshipsOf(_hub: Services, _channel: Channel): Relationships | undefined {
+export function relationshipsOf(_request: RestRequest, _channel: Channel): Relationships | undefined {
   return undefined;
 }

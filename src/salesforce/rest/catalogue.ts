@@ -76,7 +76,7 @@ export const CATALOGUE_ROUTES: readonly RestRoute[] = [
   }),
   get('sobjects/{channel}/describe', (request) => {
     const channel = visible(request, channelOf(request));
-    return describe(channel, accessTo(request, channel), request.version, relationshipsOf(request.hub, channel));
+    return describe(channel, accessTo(request, channel), request.version, relationshipsOf(request, channel));
   }),
   get('sobjects/{name}/eventSchema', (request) =>
     eventSchema(request, (channel) => streamedName(channel).toLowerCase() === request.params.name?.toLowerCase()),

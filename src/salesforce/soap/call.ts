@@ -12,6 +12,8 @@ export interface SoapRequest {
   readonly header?: XmlElement;
   /** The element in the Body, which names the call. */
   readonly call: XmlElement;
+  /** Adds an HTTP header to the reply. */
+  setHeader(name: string, value: string): void;
 }
 
 /**

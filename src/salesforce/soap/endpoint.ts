@@ -56,7 +56,7 @@ export async function serveSoap(exchange: Exchange): Promise<void> {
         childOf(childOf(header, 'SessionHeader'), 'sessionId')?.text.trim(),
       );
       const run = CALLS.get(call.name);
-      if (run) return run({ hub, caller, api, version, header, call });
+      if (run) return run({ hub, caller, api, version, header, call, setHeader: response.setHeader.bind(response) });
       const served = ['login', ...CALLS.keys()].join(', ');
       throw new SalesforceError(
         400,
