@@ -4,3 +4,4 @@ export { type Listener, type ListenerOptions, type Refusal, startListener } from
 export type { FieldValue, Message, Sender } from './message.ts';
 export { PublishError } from './publish-error.ts';
 export { Publisher, type PublisherOptions } from './publisher.ts';
+export { type Subscriber, type SubscriberOptions, startSubscriber } from './subscriber.ts';

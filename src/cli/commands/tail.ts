@@ -1,3 +1,70 @@
-import type { Command } from 'commander';
+import { once } from 'node:events';
+import { type Command, InvalidArgumentError } from 'commander';
+import { type Message, openInbox, type SubscriberOptions, startSubscriber } from '../../client/index.ts';
+import { printable } from '../../model/values.ts';
+import { examples, wholeNumber } from '../arguments.ts';
+import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
+import { CommandError } from '../exit.ts';
+import { report } from '../output.ts';
 
-export function tail(_program: Command): void {}
+interface Options extends ConnectionOptions {
+  readonly from: SubscriberOptions['from'];
+  readonly inbox?: string;
+}
+
+function start(text: string): Options['from'] {
+  if (text === 'oldest' || text === '-2') return 'oldest';
+  if (text === 'newest' || text === '-1') return 'newest';
+  if (/^\d+$/.test(text)) return wholeNumber(text);
+  throw new InvalidArgumentError('It must be oldest, newest or a replay ID.');
+}
+
+const remark = (text: string): void => console.error(printable(text));
+
+async function show(options: Options, { source: _, ...message }: Message): Promise<void> {
+  const { replayId, change, object, recordId, fields } = message;
+  const values = Object.entries(fields).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+  const subject = recordId === undefined ? object : `${change} ${object} ${recordId}`;
+  report(options, message, () => [`${replayId}  ${subject}  ${values.join(' ')}`.trimEnd()]);
+  if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+}
+
+async function run(name: string, options: Options): Promise<void> {
+  const hub = await connect(options);
+  // The hub's own API says more clearly than Bayeux what is wrong with the address, the secret or the name.
+  const described = name.startsWith('/') ? undefined : await hub.call('describeChannel', { name });
+  const channel = described?.kind === 'event' ? `/event/${described.name}` : (described?.name ?? name);
+
+  const inbox = await openInbox({ file: options.inbox ?? ':memory:', handle: (message) => show(options, message) });
+  const subscriber = startSubscriber({
+    url: hub.url,
+    secret: hub.token,
+    channel,
+    inbox,
+    from: options.from,
+    onGap: (reason) => remark(`Events may be missing: ${reason}.`),
+    onError: ({ message }) => remark(`${message} Trying again.`),
+  });
+  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]).then(() => subscriber.close());
+  try {
+    await subscriber.ready;
+    remark(`Following ${described?.name ?? name} at ${hub.url}`);
+    await stopped;
+    await inbox.drained();
+  } catch (error) {
+    throw new CommandError(`Cannot follow ${name}. ${(error as Error).message}`);
+  } finally {
+    await inbox.close();
+  }
+}
+
+export function tail(program: Command): void {
+  hubCommand(program, 'tail <name>', 'print the events of an object, an event type or a channel as they come')
+    .option('--from <where>', 'oldest, newest, or after a replay ID', start, 'newest')
+    .option('--inbox <file>', 'keep the position in this file, and go on from it next time')
+    .addHelpText(
+      'after',
+      examples('tail Opportunity', 'tail Order_Event__e --from oldest --json', 'tail /data/ChangeEvents --inbox tail.db'),
+    )
+    .action(run);
+}
