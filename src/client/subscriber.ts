@@ -74,7 +74,14 @@ async function run(options: SubscriberOptions, start: number, signal: AbortSigna
   for (let failures = 1; !signal.aborted && !refusal; failures++) {
     try {
       const replayId = inbox.position(source) ?? start;
-      for await (const step of follow({ http, logIn: async () => access, apiVersion: '66.0', channel, replayId, signal })) {
+      for await (const step of follow({
+        http,
+        logIn: async () => access,
+        apiVersion: '66.0',
+        channel,
+        replayId,
+        signal,
+      })) {
         take(step);
         if (refusal) break;
       }

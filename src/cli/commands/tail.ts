@@ -64,7 +64,11 @@ export function tail(program: Command): void {
     .option('--inbox <file>', 'keep the position in this file, and go on from it next time')
     .addHelpText(
       'after',
-      examples('tail Opportunity', 'tail Order_Event__e --from oldest --json', 'tail /data/ChangeEvents --inbox tail.db'),
+      examples(
+        'tail Opportunity',
+        'tail Order_Event__e --from oldest --json',
+        'tail /data/ChangeEvents --inbox tail.db',
+      ),
     )
     .action(run);
 }
