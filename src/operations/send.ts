@@ -1,1 +1,3 @@
-export const SEND_OPERATIONS = {};
+import { sendRecord } from './send-record.ts';
+
+export const SEND_OPERATIONS = { sendRecord };
