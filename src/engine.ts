@@ -88,6 +88,10 @@ export class Engine implements Services {
     return this.surroundings.reload();
   }
 
+  transportFor(destination: Destination): Promise<Transport> {
+    return this.surroundings.transportFor(destination, this);
+  }
+
   /** Publishing goes on throughout. If it throws, the old config is still running. */
   async reconfigure(config: Config): Promise<void> {
     await this.switchTo(config, async (tx) => adoptConfig(tx, config.digest));
@@ -144,7 +148,7 @@ export class Engine implements Services {
     for (const destination of config.destinations.all) {
       const { id } = outboxes.find(({ name }) => name === destination.name) as Outbox;
       jobs.set(`destination ${destination.name}`, async (fence, loop) =>
-        Dispatcher.run(parts, destination, id, await surroundings.transportFor(destination, this), fence, loop),
+        Dispatcher.run(parts, destination, id, await this.transportFor(destination), fence, loop),
       );
     }
     this.ownership = new Ownership(this.db, this.supervisor, this.node, config.digest, jobs);

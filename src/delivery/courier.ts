@@ -1,4 +1,5 @@
 import type { DeliveryPolicy } from '../config/config.ts';
+import { SECOND } from '../model/duration.ts';
 import { notificationId } from '../model/ids.ts';
 import { messageOf } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
@@ -7,6 +8,7 @@ import type { Meter } from '../runtime/meter.ts';
 import type { Attempt } from '../store/attempts.ts';
 import type { Health, RequestKind } from './health.ts';
 import { isolate } from './isolate.ts';
+import { Pace } from './pace.ts';
 import { Throttle } from './throttle.ts';
 import { FAILURES, type Failure, type Outcome, type Transport } from './transport.ts';
 import type { Entry, Window } from './window.ts';
@@ -46,12 +48,16 @@ const BATCH_BYTES = 4 * 1024 * 1024;
 export class Courier {
   readonly throttle: Throttle;
   readonly inFlight = new Set<Promise<void>>();
+  /** Set while only the rate limit keeps a message from going. */
+  pacedUntil?: number;
+  private readonly pace: Pace;
   private retriesInFlight = 0;
   private lastWasRetry = false;
   private report: Report = { attempts: [], results: [], unsent: [] };
 
   constructor(private readonly parts: CourierParts) {
     this.throttle = new Throttle(parts.policy);
+    this.pace = new Pace(parts.policy.rateLimit);
   }
 
   takeReport(): Report {
@@ -62,9 +68,14 @@ export class Courier {
 
   pump(): void {
     const { window, health, clock } = this.parts;
+    this.pacedUntil = undefined;
     while (window.fresh.size + window.retries.size > 0 && this.parts.maySend()) {
       if (this.inFlight.size >= (health.down ? 1 : this.throttle.concurrency)) return;
       if (health.down && !health.mayProbe(clock.now())) return;
+      if (this.pace.freeAt > clock.now()) {
+        this.pacedUntil = this.pace.freeAt;
+        return;
+      }
 
       const retry = window.fresh.size === 0 || (window.retries.size > 0 && !health.down && this.isRetriesTurn());
       const limit = { count: health.down ? 1 : this.throttle.batchSize, bytes: BATCH_BYTES };
@@ -88,6 +99,7 @@ export class Courier {
 
   private start(batch: readonly Entry[], retry: boolean): void {
     this.parts.health.probeWanted = false;
+    this.pace.started(this.parts.clock.now());
     this.lastWasRetry = retry;
     this.retriesInFlight += Number(retry);
     const flight = this.carry(batch).then(() => {
@@ -117,8 +129,23 @@ export class Courier {
     await isolate(ordered, failure, {
       send: (part) => this.send(part, 'split'),
       finish: (part, result) => this.finish(part, result),
-      mayGoOn: () => !health.down && maySend() && !batch.some((entry) => entry.cancelled),
+      mayGoOn: () => this.takeTurn(() => !health.down && maySend() && !batch.some((entry) => entry.cancelled)),
     });
+  }
+
+  /** Waits for the rate limit, for as long as the request is wanted. Waking the dispatcher keeps its fence fresh. */
+  private async takeTurn(isWanted: () => boolean): Promise<boolean> {
+    const { clock, onNews } = this.parts;
+    while (isWanted()) {
+      const wait = this.pace.freeAt - clock.now();
+      if (wait <= 0) {
+        this.pace.started(clock.now());
+        return true;
+      }
+      await new Promise<void>((resolve) => clock.after(Math.min(wait, SECOND), resolve));
+      onNews();
+    }
+    return false;
   }
 
   private async send(entries: readonly Entry[], kind: RequestKind): Promise<Failure | undefined> {

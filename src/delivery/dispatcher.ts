@@ -128,6 +128,7 @@ export class Dispatcher {
   private wakeAt(): number | undefined {
     const { health } = this;
     if (this.outbox.pausedAt !== null) return undefined;
+    if (this.courier.pacedUntil !== undefined) return this.courier.pacedUntil;
     return health.down && !health.mayProbe(this.steppedAt) ? health.nextProbeAt : this.nextDue;
   }
 

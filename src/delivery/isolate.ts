@@ -5,7 +5,7 @@ export interface Isolation<T> {
   send(part: readonly T[]): Promise<Failure | undefined>;
   /** Called once for each item, with how its round ended. */
   finish(part: readonly T[], failure: Failure | undefined): void;
-  mayGoOn(): boolean;
+  mayGoOn(): boolean | Promise<boolean>;
 }
 
 /**
@@ -26,7 +26,7 @@ export async function isolate<T>(
 
   let patience = 2 * Math.ceil(Math.log2(batch.length)) + 2;
   for (let part = parts.pop(); part; part = parts.pop()) {
-    if (patience-- <= 0 || !mayGoOn()) {
+    if (patience-- <= 0 || !(await mayGoOn())) {
       finish(part.items, part.failure);
       continue;
     }

@@ -1,7 +1,8 @@
 import type { Logger } from 'pino';
 import type { Gate } from '../access/gate.ts';
-import type { Client, Config } from '../config/config.ts';
+import type { Client, Config, Destination } from '../config/config.ts';
 import type { Postbox } from '../delivery/outbox-writer.ts';
+import type { Transport } from '../delivery/transport.ts';
 import { Problem } from '../model/problem.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Supervisor } from '../runtime/supervisor.ts';
@@ -31,6 +32,8 @@ export interface Services {
   readonly streams: ReadonlyMap<string, Stream>;
   /** Reads the config file again. Throws a `Problem` if it is bad. */
   reload(): Promise<void>;
+  /** A new transport, which the caller closes. */
+  transportFor(destination: Destination): Promise<Transport>;
 }
 
 export function streamNamed({ config, streams }: Services, name: string): Stream {

@@ -40,7 +40,6 @@ function jsonOrNothing(text: string): unknown {
 
 /** A Salesforce org's REST API. It logs in when first needed, and again when the org has ended the session. */
 export class Org {
-  private readonly http: HttpClient;
   private current?: Promise<OrgSession>;
   private live?: OrgSession;
   private secrets: string[] = [];
@@ -49,9 +48,8 @@ export class Org {
   constructor(
     readonly login: OrgLogin,
     private readonly timeout: Milliseconds = MINUTE,
-  ) {
-    this.http = new HttpClient(login.tls);
-  }
+    private readonly http: Pick<HttpClient, 'send' | 'close'> = new HttpClient(login.tls),
+  ) {}
 
   /** Callers share one login. Naming the session that was `rejected` gets a newer one. */
   session(rejected?: OrgSession): Promise<OrgSession> {

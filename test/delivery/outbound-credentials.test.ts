@@ -27,22 +27,25 @@ describe.each(['webhook', 'outbound-message'])('a %s destination', (type) => {
   });
 });
 
-test.each(['webhook'])('a %s is signed with each secret, under an ID that lasts through retries', async (type) => {
-  const { url, requests } = await scriptedServer((response) => response.end(ACK));
-  const signingSecrets = [newSigningSecret(), newSigningSecret()];
-  const { transport } = await transportWith({ type, url, signingSecrets, batchSize: 10 });
-  const [a, b, c] = [1, 2, 3].map((seq) => notification(seq, { Name: 'Zoë 📦' }));
-  for (const batch of [[a], [a, b], [b, a], [a, c]]) await transport.send(batch);
+test.each(['webhook', 'outbound-message'])(
+  'a %s is signed with each secret, under an ID that lasts through retries',
+  async (type) => {
+    const { url, requests } = await scriptedServer((response) => response.end(ACK));
+    const signingSecrets = [newSigningSecret(), newSigningSecret()];
+    const { transport } = await transportWith({ type, url, signingSecrets, batchSize: 10 });
+    const [a, b, c] = [1, 2, 3].map((seq) => notification(seq, { Name: 'Zoë 📦' }));
+    for (const batch of [[a], [a, b], [b, a], [a, c]]) await transport.send(batch);
 
-  for (const { body, headers } of requests) {
-    const verify = (secret) => new Webhook(secret).verify(body, headers, { jsonParse: false });
-    signingSecrets.forEach(verify);
-    expect(() => verify(newSigningSecret())).toThrow('No matching signature');
-  }
-  const ids = requests.map(({ headers }) => headers['webhook-id']);
-  expect(ids.slice(0, 3)).toEqual([a.id, ids[1], ids[1]]);
-  expect(new Set(ids).size).toBe(3);
-});
+    for (const { body, headers } of requests) {
+      const verify = (secret) => new Webhook(secret).verify(body, headers, { jsonParse: false });
+      signingSecrets.forEach(verify);
+      expect(() => verify(newSigningSecret())).toThrow('No matching signature');
+    }
+    const ids = requests.map(({ headers }) => headers['webhook-id']);
+    expect(ids.slice(0, 3)).toEqual([a.id, ids[1], ids[1]]);
+    expect(new Set(ids).size).toBe(3);
+  },
+);
 
 describe('OAuth', () => {
   const clientSecret = 'a secret/with:signs';

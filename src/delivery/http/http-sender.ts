@@ -21,7 +21,7 @@ export interface HttpRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Buffer;
   /** The messages in the body. Signatures and the fields in headers come from them. */
-  readonly batch?: readonly Notification[];
+  readonly batch: readonly Notification[];
   readonly witness?: Witness;
   /**
    * Finds a failure in the reply's text. It sees 2xx replies, and those errors whose status says no more than that the
@@ -100,7 +100,7 @@ export class HttpSender {
   }
 
   private complete(request: HttpRequest, body: Buffer, token: string | undefined): WireRequest {
-    const { method = 'POST', target = this.endpoint.target, batch = [] } = request;
+    const { method = 'POST', target = this.endpoint.target, batch } = request;
     const headers = { ...this.headers, ...request.headers, ...this.sign?.(webhookId(batch), body) };
     for (const [name, write] of this.headerWriters) headers[name] = write(batch[0] as Notification);
     if (token) headers.authorization = `Bearer ${token}`;

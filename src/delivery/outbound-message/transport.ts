@@ -20,7 +20,7 @@ export function outboundMessageTransport(destination: OutboundMessageDestination
   }
 
   return {
-    send: (batch) => sender.post({ headers: HEADERS, body: envelopeOf(batch), judge }),
+    send: (batch, witness) => sender.post({ headers: HEADERS, body: envelopeOf(batch), batch, witness, judge }),
     close: () => sender.close(),
   };
 }
