@@ -8,7 +8,7 @@ import type { Operation } from '../operations/operation.ts';
 import type { Services } from '../operations/services.ts';
 import { OPERATIONS } from '../operations/table.ts';
 import { readBody } from './read-body.ts';
-import { send } from './respond.ts';
+import { send, sendStream } from './respond.ts';
 
 async function readJsonObject(request: Request, response: Response): Promise<Record<string, unknown>> {
   const text = await readBody(request, response);
@@ -57,12 +57,9 @@ export function operationRoutes(hub: Services, signedIn: (request: Request) => P
       const run = (): Promise<unknown> => operation.run(hub, input, caller);
       const who = { client: caller.name, address: hub.gate.addressOf(request) };
       const output = await (operation.method === 'POST' ? recorded(hub, who, name, input, run) : run());
-      send(
-        response,
-        200,
-        operation.produces ?? 'application/json',
-        operation.produces ? String(output) : toJson(output),
-      );
+      if (!operation.produces) send(response, 200, 'application/json', toJson(output));
+      else if (typeof output === 'string') send(response, 200, operation.produces, output);
+      else await sendStream(response, operation.produces, output as AsyncIterable<string>);
     });
   }
   return router;

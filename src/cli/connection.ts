@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { localUrl } from '../config/local-url.ts';
 import { parseJson } from '../model/json.ts';
 import { messageOf } from '../model/problem.ts';
-import type { Operation } from '../operations/operation.ts';
+import { requestFor } from '../operations/request.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/table.ts';
 import { configOption, readConfig } from './config-file.ts';
 import { CommandError, EXIT } from './exit.ts';
@@ -38,21 +38,14 @@ export class Connection {
 
   /** Throws a `CommandError` with the hub's own words if it refuses. */
   async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
-    const { method, path, produces }: Operation = (await import('../operations/table.ts')).OPERATIONS[name];
-    const members = new Map(Object.entries(input).filter(([, value]) => value !== undefined));
-    const target = path.replace(/\{(\w+)\}/g, (_, member: string) => {
-      const value = encodeURIComponent(String(members.get(member)));
-      members.delete(member);
-      return value;
-    });
-    const query = new URLSearchParams([...members].map(([member, value]): [string, string] => [member, String(value)]));
-    const text = await (method === 'GET'
-      ? this.send(`${target}?${query}`)
-      : this.send(target, JSON.stringify(Object.fromEntries(members))));
-    return (produces ? text : parseJson(text)) as OutputOf<Name>;
+    const response = await this.open(name, input);
+    const text = await response.text();
+    return (response.headers.get('content-type')?.includes('json') ? parseJson(text) : text) as OutputOf<Name>;
   }
 
-  private async send(target: string, body?: string): Promise<string> {
+  /** Like `call`, but leaves the answer unread. */
+  async open<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<Response> {
+    const { target, body } = requestFor((await import('../operations/table.ts')).OPERATIONS[name], input);
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
     const response = await fetch(this.url + target, { method: body ? 'POST' : 'GET', headers, body }).catch(
       (error: Error) => {
@@ -60,8 +53,8 @@ export class Connection {
         throw new CommandError(`Cannot reach the hub at ${this.url} (${cause}). Is it running?`, EXIT.unreachable);
       },
     );
+    if (response.ok) return response;
     const text = await response.text();
-    if (response.ok) return text;
     const isProblem = response.headers.get('content-type')?.includes('problem+json');
     const detail = isProblem ? JSON.parse(text).detail : `${this.url} answered ${response.status}, not as a hub does.`;
     throw new CommandError(detail, response.status === 503 || !isProblem ? EXIT.unreachable : EXIT.failed);

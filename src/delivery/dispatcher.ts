@@ -197,7 +197,7 @@ export class Dispatcher {
       errorReason: lastFailure.reason,
     };
     updateOutbox(tx, outbox, { downSince, ...error });
-    tx.afterCommit(() => this.log.step(report.attempts, downSince));
+    tx.afterCommit(() => this.log.step(report, downSince));
   }
 
   /** Reads past the cursor. In an outage that stops, but for a message to probe with and for those that have expired. */
@@ -240,12 +240,13 @@ export class Dispatcher {
   private noteParked(tx: Transaction, rows: readonly Parked[]): void {
     if (rows.length === 0) return;
     this.troubled = true;
-    this.noteDeaths(tx, rows.filter((row) => row.state === 'dead').length);
+    const dead = rows.filter((row) => row.state === 'dead');
+    this.noteDeaths(tx, dead.length, dead);
   }
 
-  private noteDeaths(tx: Transaction, count: number): void {
+  private noteDeaths(tx: Transaction, count: number, known: readonly Parked[] = []): void {
     if (count === 0) return;
     countDeaths(tx, this.outbox.id, count);
-    tx.afterCommit(() => this.log.died(count));
+    tx.afterCommit(() => this.log.died(count, known));
   }
 }

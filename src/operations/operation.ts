@@ -14,7 +14,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly access: 'admin' | 'client';
   readonly input: Input;
   readonly output: Output;
-  /** The media type of an answer that is text, not JSON. */
+  /** The media type of an answer that is text, not JSON: a string, or a `textStream`. */
   readonly produces?: string;
   run(hub: Services, input: z.output<Input>, caller: Client): Promise<z.input<Output>>;
 }
@@ -39,6 +39,9 @@ export function pageSize(usual: number, most: number): z.ZodType<number, number 
 }
 
 export const count = z.object({ count: z.int() });
+
+/** Text of any length, which `run` gives in pieces as the caller takes them. */
+export const textStream = z.string() as unknown as z.ZodType<string, AsyncIterable<string>>;
 
 export const timestamp = z.iso.datetime();
 

@@ -9,7 +9,7 @@ import { listNodes } from '../store/owners.ts';
 import { countSetAside } from '../store/set-aside.ts';
 import type { Stream } from '../subscriber/stream.ts';
 import { destinationSchema, viewDestinations } from './destinations.ts';
-import { operation } from './operation.ts';
+import { isoTime, operation, timestamp } from './operation.ts';
 import type { Services } from './services.ts';
 import { sourceSchema, viewSources } from './sources.ts';
 import { subscriberSchema, viewSubscribers } from './subscribers.ts';
@@ -20,6 +20,7 @@ const channelSchema = z.object({
   kind: z.enum(['object', 'event']),
   replayId: z.int().describe('The newest'),
   lag: z.int().describe('Events that the subscriber has yet to process'),
+  oldestWaitingAt: timestamp.nullable().describe('When the first of those was published'),
   applied: z.int(),
   repeats: z.int(),
   stale: z.int(),
@@ -37,12 +38,15 @@ const loopSchema = z.object({
 async function viewChannel({ db }: Services, stream: Stream): Promise<z.output<typeof channelSchema>> {
   const { name, kind } = stream.channel;
   const problem = await stream.verify().then(() => null, messageOf);
-  return db.read(async (reader) => {
-    const { id, cursor, applied, repeats, stale } = await readChannel(reader, name);
-    const replayId = Math.max(stream.head, cursor);
-    const setAside = await countSetAside(reader, { channel: id });
-    return { name, kind, replayId, lag: replayId - cursor, applied, repeats, stale, setAside, problem };
+  const { cursor, applied, repeats, stale, setAside } = await db.read(async (reader) => {
+    const row = await readChannel(reader, name);
+    return { ...row, setAside: await countSetAside(reader, { channel: row.id }) };
   });
+  const replayId = Math.max(stream.head, cursor);
+  const lag = replayId - cursor;
+  const [oldest] = lag > 0 && !problem ? await stream.read(cursor, { events: 1, bytes: 1 }).catch(() => []) : [];
+  const oldestWaitingAt = isoTime(oldest?.event.time || null);
+  return { name, kind, replayId, lag, oldestWaitingAt, applied, repeats, stale, setAside, problem };
 }
 
 async function viewNodes(reader: Reader): Promise<{ name: string; currentConfig: boolean }[]> {

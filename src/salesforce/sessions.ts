@@ -15,7 +15,7 @@ import {
 import type { Caller } from './caller.ts';
 
 /** How long a client's token lasts after its last use. */
-export const IDLE_LIMITS = { access: 2 * HOUR, refresh: 30 * DAY } as const;
+export const IDLE_LIMITS = { access: 2 * HOUR, refresh: 30 * DAY, console: 12 * HOUR } as const;
 /** Sent to every node when a token has been revoked. */
 export const REVOKED = 'revoked';
 
@@ -65,7 +65,7 @@ export class Sessions {
   }
 
   /** An access token that is issued under a refresh token is revoked with it. */
-  issue(client: Client, kind: 'access' | 'refresh', refreshToken?: string): Promise<string> {
+  issue(client: Client, kind: keyof typeof IDLE_LIMITS, refreshToken?: string): Promise<string> {
     const expiresAt = this.hub.clock.now() + IDLE_LIMITS[kind];
     const parent = refreshToken === undefined ? null : digestOf(refreshToken);
     return mint(this.hub, { kind, subject: client.name, parent, expiresAt }, client.secret);
@@ -76,16 +76,16 @@ export class Sessions {
     if (!token) throw new Problem('unauthenticated', 'The request has no token.');
     if (!TOKEN.test(token)) return { client: this.hub.gate.bySecret(request, token) };
     const row = await this.find(token);
-    if (row.kind === 'access') return { client: await this.use(request, token, row) };
+    if (row.kind === 'access') return { client: await this.use(request, token, row, row.kind) };
     const destination = row.kind === 'callback' && this.hub.config.destinations.get(row.subject);
     if (destination && 'callback' in destination && destination.callback) return { destination };
     throw expired();
   }
 
-  async holderOfRefreshToken(request: IncomingMessage, token: string): Promise<Client> {
+  async holderOf(request: IncomingMessage, token: string, kind: 'refresh' | 'console'): Promise<Client> {
     const row = await this.find(token);
-    if (row.kind !== 'refresh') throw expired();
-    return this.use(request, token, row);
+    if (row.kind !== kind) throw expired();
+    return this.use(request, token, row, kind);
   }
 
   async revoke(token: string): Promise<void> {
@@ -108,12 +108,17 @@ export class Sessions {
     return row;
   }
 
-  private async use(request: IncomingMessage, token: string, row: SessionRow): Promise<Client> {
+  private async use(
+    request: IncomingMessage,
+    token: string,
+    row: SessionRow,
+    kind: keyof typeof IDLE_LIMITS,
+  ): Promise<Client> {
     const { config, gate, clock, db } = this.hub;
     const holder = config.clients.find(({ name }) => name === row.subject);
     if (!holder || proofOf(token, holder.secret) !== row.proof) throw expired();
     const client = gate.admit(request, holder);
-    const expiresAt = clock.now() + IDLE_LIMITS[row.kind === 'refresh' ? 'refresh' : 'access'];
+    const expiresAt = clock.now() + IDLE_LIMITS[kind];
     if (expiresAt - row.expiresAt > EXTENSION_STEP) {
       await db.transaction(async (tx) => extendSession(tx, row.digest, expiresAt));
       this.cache.delete(row.digest);

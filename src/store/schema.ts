@@ -71,6 +71,7 @@ const DELIVERY = [
     due BIGINT, attempts BIGINT NOT NULL, failures BIGINT NOT NULL, first_failed BIGINT, refused BIGINT NOT NULL,
     code TEXT, reason TEXT, ended_at BIGINT, bytes BIGINT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (outbox, seq))`,
   sql`CREATE INDEX parked_by_state ON parked (outbox, state, seq)`,
+  sql`CREATE INDEX parked_causes ON parked (outbox, state, code, seq) WHERE code IS NOT NULL`,
   sql`CREATE INDEX parked_lanes ON parked (outbox, record, seq) WHERE ended_at IS NULL`,
   sql`CREATE INDEX parked_blockers ON parked (outbox, record, seq) WHERE state IN ('dead', 'held')`,
   sql`CREATE INDEX parked_due ON parked (outbox, due, seq) WHERE due IS NOT NULL`,

@@ -13,7 +13,7 @@ export const SESSION_TABLES: readonly Sql[] = [
 export interface SessionRow {
   /** Of the token. */
   readonly digest: string;
-  readonly kind: 'access' | 'refresh' | 'callback';
+  readonly kind: 'access' | 'refresh' | 'console' | 'callback';
   /** The name of a client, or of a callback session's destination. */
   readonly subject: string;
   /** Ties the token to the secret that the client had when it logged in. */

@@ -12,7 +12,7 @@ import { loadSightings, saveSightings } from '../store/seen-events.ts';
 import { removeSetAside } from '../store/set-aside.ts';
 import { addToSharedChannel } from '../store/shared-channel.ts';
 import { KeyLedger } from '../unicity/key-ledger.ts';
-import { setAside, settleFindings } from '../unicity/primary-keys.ts';
+import { type Rejection, setAside, settleFindings } from '../unicity/primary-keys.ts';
 import type { ChannelSetup } from './channel-setup.ts';
 import { type Applied, decide, type Known } from './decide.ts';
 import { holdOn } from './holds.ts';
@@ -44,8 +44,8 @@ export class Run {
     this.ledgers = setup.keys.map((key) => new KeyLedger(setup, key));
   }
 
-  /** `row` is the channel's, locked. */
-  async process(entries: readonly StreamEntry[], row: ChannelRow): Promise<void> {
+  /** `row` is the channel's, locked. Gives the events that it set aside. */
+  async process(entries: readonly StreamEntry[], row: ChannelRow): Promise<Rejection[]> {
     const { tx, setup, now } = this;
     const known = await this.loadKnown(entries, row);
     const { applied, rejections, notes, counts } = decide(setup.channel, setup.rules, entries, known);
@@ -63,6 +63,7 @@ export class Run {
     const last = entries.at(-1) as StreamEntry;
     advanceCursor(tx, setup.id, last.replayId, last.event.eventId, counts);
     if (setup.channel.kind === 'object') await addToSharedChannel(tx, setup.id, row.cursor + 1, last.replayId, now);
+    return rejections;
   }
 
   private async loadKnown(entries: readonly StreamEntry[], row: ChannelRow): Promise<Known> {

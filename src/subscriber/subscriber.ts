@@ -1,3 +1,4 @@
+import type { Logger } from 'pino';
 import type { Config } from '../config/config.ts';
 import { OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -13,6 +14,7 @@ import { loadRecords, saveRecords } from '../store/records.ts';
 import { syncKeysStep } from '../unicity/key-indexes.ts';
 import { type ChannelSetup, loadChannelSetup } from './channel-setup.ts';
 import { Intake } from './intake.ts';
+import { logRun } from './log-run.ts';
 import { Run } from './process-run.ts';
 import { reconsider } from './refresh.ts';
 import type { Stream, StreamEntry } from './stream.ts';
@@ -21,6 +23,7 @@ export interface SubscriberParts {
   readonly config: Config;
   readonly db: Database;
   readonly clock: Clock;
+  readonly logger: Logger;
   readonly events: HandOff<StreamEntry>;
   readonly postbox: Postbox;
 }
@@ -42,10 +45,11 @@ export class Subscriber {
     const intake = new Intake(stream, parts.events, loop, db.signals, cursor);
     try {
       for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
-        await this.locked((tx, row) => {
+        const rejections = await this.locked((tx, row) => {
           if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
           return new Run(tx, setup, postbox, clock.now()).process(entries, row);
         });
+        logRun(parts.logger, setup.name, entries, rejections);
         cursor = (entries.at(-1) as StreamEntry).replayId;
         db.signals.send(stream.processedTopic);
       }

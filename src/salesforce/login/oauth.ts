@@ -42,7 +42,7 @@ const GRANTS: ReadonlyMap<string, Grant> = new Map(
       refusal: ['invalid_grant', 'expired access/refresh token'],
       async check({ sessions, request }, form) {
         const refreshToken = form.get('refresh_token') ?? '';
-        return { client: await sessions.holderOfRefreshToken(request, refreshToken), refreshToken };
+        return { client: await sessions.holderOf(request, refreshToken, 'refresh'), refreshToken };
       },
     },
   }),

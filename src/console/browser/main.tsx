@@ -1,0 +1,2 @@
+import type { OperationName } from '../../operations/table.ts';
+export const a: OperationName = 'status';
