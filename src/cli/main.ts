@@ -11,6 +11,7 @@ import { events } from './commands/events.ts';
 import { init } from './commands/init.ts';
 import { listen } from './commands/listen.ts';
 import { messages } from './commands/messages.ts';
+import { org } from './commands/org.ts';
 import { publish } from './commands/publish.ts';
 import { reload } from './commands/reload.ts';
 import { send } from './commands/send.ts';
@@ -36,6 +37,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   trace,
   tail,
   sources,
+  org,
   unicity,
   send,
   actions,

@@ -13,6 +13,7 @@ import {
   showMessage,
 } from './messages.ts';
 import { reloadConfig } from './reload.ts';
+import { ORG_OPERATIONS } from './org-loads.ts';
 import { SEND_OPERATIONS } from './send.ts';
 import { applySetAsideEvents, discardSetAsideEvents, listSetAsideEvents } from './set-aside.ts';
 import { SOURCE_OPERATIONS } from './sources.ts';
@@ -47,6 +48,7 @@ export const OPERATIONS = {
   ...DESTINATION_TEST_OPERATIONS,
   ...SEND_OPERATIONS,
   ...SOURCE_OPERATIONS,
+  ...ORG_OPERATIONS,
   ...WAREHOUSE_OPERATIONS,
 };
 
