@@ -7,6 +7,7 @@ import type { ListenSettings, TlsFiles } from '../config/config.ts';
 import { localUrl } from '../config/local-url.ts';
 import { SECOND } from '../model/duration.ts';
 import { Problem } from '../model/problem.ts';
+import { send } from '../runtime/http.ts';
 import { sendProblem } from './respond.ts';
 
 export interface HttpServer {
@@ -27,7 +28,10 @@ export async function listen(settings: ListenSettings, logger: Logger): Promise<
   const handle: RequestListener = (request, response) => {
     if (app) return app(request, response);
     response.setHeader('connection', 'close');
-    sendProblem(response, new Problem('unavailable', 'The hub is starting or stopping. Try again shortly.'), logger);
+    const notice = 'The hub is starting or stopping. Try again shortly.';
+    // faye takes any JSON for a Bayeux reply, and then waits in silence. Given text, it tries again.
+    if (request.url?.startsWith('/cometd')) send(response, 503, 'text/plain', notice);
+    else sendProblem(response, new Problem('unavailable', notice), logger);
   };
   // Longer than load balancers keep an idle connection, so that it is never the hub that closes one under a request.
   const options = { keepAliveTimeout: 75 * SECOND };

@@ -1,5 +1,6 @@
 import { type Request, type Response, Router } from 'express';
 import type { Client } from '../config/config.ts';
+import { readBody } from '../ingest/read-body.ts';
 import { toJson } from '../model/json.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import { isPlainObject } from '../model/values.ts';
@@ -7,8 +8,7 @@ import { recorded } from '../operations/admin-actions.ts';
 import type { Operation } from '../operations/operation.ts';
 import type { Services } from '../operations/services.ts';
 import { OPERATIONS } from '../operations/table.ts';
-import { readBody } from './read-body.ts';
-import { send, sendStream } from './respond.ts';
+import { send, sendStream } from '../runtime/http.ts';
 
 async function readJsonObject(request: Request, response: Response): Promise<Record<string, unknown>> {
   const text = await readBody(request, response);

@@ -1,24 +1,7 @@
-import { type OutgoingHttpHeaders, type ServerResponse, STATUS_CODES } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import { type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Logger } from 'pino';
 import { PROBLEM_STATUS, Problem } from '../model/problem.ts';
-
-function headersFor(type: string): OutgoingHttpHeaders {
-  return { 'content-type': `${type}; charset=utf-8`, 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
-}
-
-export function send(response: ServerResponse, status: number, type: string, body: string): void {
-  const headers = headersFor(type);
-  headers['content-length'] = Buffer.byteLength(body);
-  response.writeHead(status, headers).end(body);
-}
-
-/** A fault on the way cuts the connection, so that no caller takes a part for the whole. */
-export async function sendStream(response: ServerResponse, type: string, pieces: AsyncIterable<string>): Promise<void> {
-  await pipeline(pieces, response.writeHead(200, headersFor(type))).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
-  });
-}
+import { send } from '../runtime/http.ts';
 
 function asProblem(error: unknown, logger: Logger): Problem {
   if (error instanceof Problem) return error;

@@ -12,8 +12,8 @@ import {
   retryMessages,
   showMessage,
 } from './messages.ts';
-import { reloadConfig } from './reload.ts';
 import { ORG_OPERATIONS } from './org-loads.ts';
+import { reloadConfig } from './reload.ts';
 import { SEND_OPERATIONS } from './send.ts';
 import { applySetAsideEvents, discardSetAsideEvents, listSetAsideEvents } from './set-aside.ts';
 import { SOURCE_OPERATIONS } from './sources.ts';

@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { send } from '../api/respond.ts';
 import { toJson } from '../model/json.ts';
 import type { Services } from '../operations/services.ts';
+import { send } from '../runtime/http.ts';
 import type { Sessions } from './sessions.ts';
 
-export { readBody } from '../api/read-body.ts';
+export { readBody } from '../ingest/read-body.ts';
 
 export const API_VERSION = 66;
 

@@ -15,7 +15,7 @@ const dialect: Dialect = {
   placeholder: (position) => `$${position}`,
   list: (values) => values,
   inList: (values) => sql`= ANY(${array(values)})`,
-  listed: (values) => sql`unnest(${array(values)}) list(wanted)`,
+  listed: (values) => sql`unnest(${values.length === 0 ? sql`'{}'::text[]` : array(values)}) list(wanted)`,
   // OFFSET 0 keeps this an index probe for each value. As a plain join it got slower with every run on a growing table.
   lookUp: (table, values, condition) =>
     sql`${dialect.listed(values)} CROSS JOIN LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0) ${table}`,

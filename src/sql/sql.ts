@@ -67,6 +67,8 @@ export function listed(values: List): Sql {
 }
 
 export function lookUp(table: string, values: List, condition: Sql): Sql {
+  // An empty list has no type to compare a column with.
+  if (values.length === 0) return sql`(SELECT *, '' AS wanted FROM ${raw(table)} WHERE 1 = 0) ${raw(table)}`;
   return sql`${(dialect) => dialect.lookUp(raw(table), values, condition)}`;
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { Insert } from '../../src/sql/database.ts';
 import { migrate } from '../../src/sql/migrate.ts';
-import { inList, lookUp, NAME, sql } from '../../src/sql/sql.ts';
+import { inList, listed, lookUp, NAME, sql } from '../../src/sql/sql.ts';
 import { checkFence, claim, type Fence, heartbeat, LostOwnership, release } from '../../src/store/owners.ts';
 import { STORE_MIGRATIONS } from '../../src/store/schema.ts';
 import { newSite } from '../support/configs.ts';
@@ -38,6 +38,8 @@ describe('a driver', () => {
         { name: '007' },
       ]);
       expect(await reader.query(sql`SELECT name FROM things WHERE size ${inList([])}`)).toEqual([]);
+      expect(await reader.query(sql`SELECT name FROM ${lookUp('things', [], sql`size = wanted`)}`)).toEqual([]);
+      expect(await reader.query(sql`SELECT wanted FROM ${listed([])}`)).toEqual([]);
     });
   });
 

@@ -68,9 +68,14 @@ export class HubClient {
     });
   }
 
+  /** What the hub has logged of its own faults, where a test can see that. */
+  protected faults() {
+    return '';
+  }
+
   private async succeed(method: string, path: string, body?: unknown) {
     const { status, text, json } = await this.request(method, path, body);
-    if (status >= 300) throw new Error(`${method} ${path} answered ${status}: ${text}`);
+    if (status >= 300) throw new Error(`${method} ${path} answered ${status}: ${text}${this.faults()}`);
     return json ?? text;
   }
 }

@@ -10,7 +10,7 @@ type Options = Partial<HubOptions> & { site?: Site };
 /** A real hub in the test's own process. */
 export class TestHub extends HubClient {
   /** What it has logged. */
-  readonly logs: { level: number; msg: string }[] = [];
+  readonly logs: { level: number; msg: string; err?: Error }[] = [];
   private hub?: Hub;
 
   constructor(
@@ -35,6 +35,10 @@ export class TestHub extends HubClient {
     this.settings = settings;
     this.site.write(settings);
     await this.hub?.reload();
+  }
+
+  protected override faults() {
+    return this.logs.map(({ err }) => (err ? `\n${err.stack}` : '')).join('');
   }
 
   async stop() {
