@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import { clashingRows } from '../audit/clashing-rows.ts';
+import { targetsOf } from '../audit/targets.ts';
+import { Problem } from '../model/problem.ts';
 import * as store from '../store/findings.ts';
 import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
 
 const finding = z.object({
   id: z.string(),
-  source: z.string(),
+  source: z.enum(['stream', 'audit']),
   object: z.string(),
   key: z.string(),
   keyType: z.enum(['primary', 'unique']),
@@ -14,6 +17,13 @@ const finding = z.object({
   resolvedAt: timestamp.nullable(),
 });
 
+/** A row's values as text, by column. */
+export const rowValues = z.record(z.string(), z.string().nullable());
+
+function viewFinding(row: store.Finding): z.output<typeof finding> {
+  return { ...row, foundAt: isoTime(row.foundAt), resolvedAt: isoTime(row.resolvedAt) };
+}
+
 export const listFindings = operation({
   method: 'GET',
   path: '/v1/unicity/findings',
@@ -22,21 +32,41 @@ export const listFindings = operation({
   input: z.strictObject({
     object: term.optional(),
     key: term.optional(),
+    source: finding.shape.source.optional(),
     state: z.enum(['open', 'resolved']).optional(),
     after: term.optional(),
     limit: pageSize(100, 1000),
   }),
   output: z.object({ total: z.int(), findings: z.array(finding), next: z.string().nullable() }),
-  run: ({ db, config }, { object, key, state, after = '', limit }) =>
+  run: ({ db, config }, { object, after = '', limit, ...rest }) =>
     db.read(async (reader) => {
-      const filter = { object: (object && config.channels.get(object)?.name) ?? object, key, state };
+      const known = object && (targetsOf(config).get(object) ?? config.channels.get(object))?.name;
+      const filter = { object: known ?? object, ...rest };
       const [total, found] = await Promise.all([
         store.countFindings(reader, filter),
         store.listFindings(reader, filter, after, limit + 1),
       ]);
-      const findings = found
-        .slice(0, limit)
-        .map((row) => ({ ...row, foundAt: isoTime(row.foundAt), resolvedAt: isoTime(row.resolvedAt) }));
+      const findings = found.slice(0, limit).map(viewFinding);
       return { total, findings, next: found.length > limit ? (findings.at(-1)?.id ?? null) : null };
     }),
+});
+
+export const showFinding = operation({
+  method: 'GET',
+  path: '/v1/unicity/findings/{id}',
+  summary: 'Show a finding with the records, set-aside events or warehouse rows that have its value now',
+  access: 'admin',
+  input: z.strictObject({ id: term, limit: pageSize(20, 100) }),
+  output: z.object({
+    finding,
+    columns: z.array(z.string()),
+    rows: z.array(
+      z.object({ kind: z.enum(['record', 'set-aside', 'row']), replayId: z.int().nullable(), values: rowValues }),
+    ),
+  }),
+  async run(hub, { id, limit }) {
+    const [found] = await hub.db.read((reader) => store.listFindings(reader, { id }, '', 1));
+    if (!found) throw new Problem('not-found', `There is no finding with the ID ${id}.`);
+    return { finding: viewFinding(found), ...(await clashingRows(hub, found, limit)) };
+  },
 });

@@ -5,6 +5,10 @@ import { hasOpenFindings } from '../store/findings.ts';
 
 const ownName = (name: string): string => String(tableNameParts(name)[0]).toLowerCase();
 
+export function duplicateWarningText(object: string): string {
+  return `Unicity constraint violated. Duplicated data found on ${object}. See: postrider unicity findings`;
+}
+
 /** What a query, a send or an export must say if its object or warehouse table has open findings. */
 export async function duplicateWarning(
   { config, db }: { readonly config: Config; readonly db: Database },
@@ -16,7 +20,7 @@ export async function duplicateWarning(
     .filter((object) => ownName(object) === ownName(name));
   for (const object of objects) {
     if (await db.read((reader) => hasOpenFindings(reader, object))) {
-      return `Unicity constraint violated. Duplicated data found on ${object}. See: postrider unicity findings`;
+      return duplicateWarningText(object);
     }
   }
   return undefined;

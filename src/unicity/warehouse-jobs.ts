@@ -1,6 +1,1 @@
-import type { Job } from '../cluster/ownership.ts';
-import type { Services } from '../operations/services.ts';
-
-export function warehouseJobs(_hub: Services): [name: string, job: Job][] {
-  return [];
-}
+export { warehouseJobs } from '../audit/warehouse-jobs.ts';

@@ -1,8 +1,10 @@
 import type { WarehouseSettings } from '../config/sections/warehouse.ts';
-import { formatDuration } from '../model/duration.ts';
+import { formatDuration, SECOND } from '../model/duration.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import { printable } from '../model/values.ts';
 import type { Connection, Row, Warehouse } from './warehouse.ts';
+
+const PULSE = 10 * SECOND;
 
 async function connectTo(settings: WarehouseSettings, signal: AbortSignal): Promise<Connection> {
   if (settings.type === 'duckdb') return (await import('./duckdb.ts')).connectDuckDb(settings, signal);
@@ -17,7 +19,8 @@ export function openWarehouse(settings: WarehouseSettings): Warehouse {
     new Problem('unavailable', `${name}: ${printable(messageOf(signal.reason ?? cause)).slice(0, 1000)}`, { cause });
 
   return {
-    async connect(until) {
+    async connect(watcher = {}) {
+      const until = watcher.signal;
       const controller = new AbortController();
       const { signal } = controller;
       const cancel = (): void => controller.abort(new Error('the work was cancelled'));
@@ -39,7 +42,9 @@ export function openWarehouse(settings: WarehouseSettings): Warehouse {
         ...connection,
         async *pages(statement, params = []): AsyncGenerator<Row[]> {
           let deadline = setTimeout(expire, settings.timeout);
+          const pulse = setInterval(() => watcher.progress?.(), PULSE);
           try {
+            watcher.progress?.();
             signal.throwIfAborted();
             for await (const page of connection.pages(statement, params, signal)) {
               // The reader's own time does not count.
@@ -51,6 +56,7 @@ export function openWarehouse(settings: WarehouseSettings): Warehouse {
           } catch (error) {
             throw failure(error, signal);
           } finally {
+            clearInterval(pulse);
             clearTimeout(deadline);
           }
         },

@@ -63,7 +63,7 @@ export async function* readTable(
   signal?: AbortSignal,
 ): AsyncGenerator<TableRow[]> {
   const [warehouse, settings] = requireWarehouse(hub);
-  const session = await warehouse.connect(signal);
+  const session = await warehouse.connect({ signal });
   try {
     const { dialect } = session;
     const table = await requireTable(session, name);

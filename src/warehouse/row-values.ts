@@ -1,7 +1,7 @@
 import { type FieldTypeName, readValue } from '../model/field-types.ts';
 import { InvalidValue } from '../model/values.ts';
 import { type Column, findColumn, requireColumn, type Table } from './table.ts';
-import type { ColumnKind, WarehouseDialect } from './warehouse.ts';
+import type { ColumnKind, Row, WarehouseDialect } from './warehouse.ts';
 
 /** The columns that a mirrored table has besides the fields, whose names never start with an underscore. */
 export const OWN = {
@@ -56,4 +56,13 @@ export function canonicalText(kind: ColumnKind, text: string | null): string | n
     if (error instanceof InvalidValue) return text;
     throw error;
   }
+}
+
+export function textsOf(dialect: WarehouseDialect, columns: readonly Operand[]): string {
+  return columns.map(({ sql, kind }) => dialect.text(sql, kind)).join(', ');
+}
+
+/** A row that starts with the columns' texts, by their names. */
+export function valuesOf(columns: readonly Column[], row: Row): Record<string, string | null> {
+  return Object.fromEntries(columns.map(({ name, kind }, index) => [name, canonicalText(kind, row[index] ?? null)]));
 }

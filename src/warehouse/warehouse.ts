@@ -45,10 +45,17 @@ export interface Session {
   close(): Promise<void>;
 }
 
+/** Whoever a session works for, such as a `Loop`. */
+export interface Watcher {
+  /** Cancels the session's statement. */
+  readonly signal?: AbortSignal;
+  /** Called all the while that a statement runs, since the statement has a deadline of its own. */
+  progress?(): void;
+}
+
 /** Whatever fails in the warehouse is thrown as a `Problem` with the code `unavailable`. */
 export interface Warehouse {
-  /** Aborting `signal` cancels the session's statement. */
-  connect(signal?: AbortSignal): Promise<Session>;
+  connect(watcher?: Watcher): Promise<Session>;
   /** Cancels all statements. */
   close(): Promise<void>;
 }
@@ -61,9 +68,9 @@ export interface Connection extends Omit<Session, 'pages'> {
 export async function withSession<T>(
   warehouse: Warehouse,
   work: (session: Session) => Promise<T>,
-  signal?: AbortSignal,
+  watcher?: Watcher,
 ): Promise<T> {
-  const session = await warehouse.connect(signal);
+  const session = await warehouse.connect(watcher);
   try {
     return await work(session);
   } finally {

@@ -1,18 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readTable } from '../../src/warehouse/read-table.ts';
+import { DEAL } from './hubs.ts';
 import type { NewPlace, Place } from './place.ts';
-
-export const DEAL = {
-  fields: {
-    Name: 'text',
-    Amount: 'number',
-    Units: 'integer',
-    Won: 'boolean',
-    Day: 'date',
-    At: 'datetime',
-    Order: 'id',
-  },
-};
 
 export async function readAll(place: Place, table: string, settings = {}) {
   const hub = place.access(settings, { objects: { Deal: DEAL } });
