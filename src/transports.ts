@@ -18,6 +18,10 @@ export async function transportFor(destination: Destination, hub: Services): Pro
     }
     case 'webhook':
       return (await import('./delivery/webhook/transport.ts')).webhookTransport(destination);
+    case 'soap':
+      return (await import('./delivery/soap/transport.ts')).soapTransport(destination);
+    case 'salesforce':
+      return (await import('./delivery/salesforce/transport.ts')).salesforceTransport(destination);
     case 'email':
       return (await import('./delivery/email/transport.ts')).emailTransport(destination, hub.logger);
     case 'rule-event':

@@ -3,6 +3,8 @@ import type { Milliseconds } from '../model/duration.ts';
 import type { TlsFiles } from './config.ts';
 import type { HttpSettings } from './http-settings.ts';
 import type { Callback } from './sections/callback.ts';
+import type { OrgLogin } from './sections/org-login.ts';
+import type { SoapCall } from './soap-call.ts';
 
 export interface RetryPolicy {
   readonly first: Milliseconds;
@@ -23,6 +25,11 @@ export interface DeliveryPolicy {
 
 /** Fixed text, and the fields whose values go between. */
 export type Template = readonly (string | Field)[];
+
+/** The field, if the template is that and nothing else. Its value then keeps its type. */
+export function loneField([first, ...rest]: Template): Field | undefined {
+  return rest.length === 0 && typeof first === 'object' ? first : undefined;
+}
 
 interface Declared extends DeliveryPolicy {
   readonly channel: Channel;
@@ -68,6 +75,23 @@ export interface WebhookDestination extends Declared, HttpSettings {
     | { readonly template: Template; readonly bare: ReadonlySet<number>; readonly escape: 'slack' | 'none' };
 }
 
+export interface SoapDestination extends Declared, HttpSettings {
+  readonly type: 'soap';
+  readonly call: SoapCall;
+  /** The text that these elements of the reply must have. */
+  readonly expect: Readonly<Record<string, string>>;
+}
+
+export interface SalesforceDestination extends Declared, Pick<HttpSettings, 'url' | 'proxy' | 'maxReplySize'> {
+  readonly type: 'salesforce';
+  readonly login: OrgLogin;
+  readonly sobject: string;
+  /** The org's fields, and their values. */
+  readonly columns: readonly { readonly name: string; readonly value: Template }[];
+  /** The column by which the org finds the record: `Id` for an update, and an external ID for an upsert. */
+  readonly key: SalesforceDestination['columns'][number];
+}
+
 export interface EmailDestination extends Declared {
   readonly type: 'email';
   /** `smtp://` or `smtps://`, with the port and without credentials. */
@@ -83,7 +107,8 @@ export interface EmailDestination extends Declared {
 }
 
 /** One that the config names under `destinations`. */
-export type DeclaredDestination = OutboundMessageDestination | WebhookDestination | EmailDestination;
+export type DeclaredDestination =
+  OutboundMessageDestination | WebhookDestination | SoapDestination | SalesforceDestination | EmailDestination;
 
 export type Destination = DeclaredDestination | RuleEventDestination;
 

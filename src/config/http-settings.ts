@@ -27,6 +27,8 @@ export interface HttpSettings {
     | OAuthClient;
   /** Their fixed text is taken for a secret. */
   readonly headers?: readonly { readonly name: string; readonly value: Template }[];
+  /** Fixed text in the body that must not be shown. */
+  readonly secrets?: readonly string[];
   /** Each signs every request. */
   readonly signingSecrets?: readonly string[];
   readonly wsSecurity?: Login & { readonly passwordType: 'text' | 'digest' };

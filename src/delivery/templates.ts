@@ -1,3 +1,4 @@
+import { Decimal } from 'decimal.js';
 import { CHANGE_TYPE, NOTIFICATION_ID, RECORD_ID, REPLAY_ID, type Template } from '../config/destination.ts';
 import type { Field } from '../model/channel.ts';
 import { FIELD_TYPES } from '../model/field-types.ts';
@@ -29,20 +30,20 @@ export function sequence(pieces: readonly (string | Writer)[]): Writer {
   };
 }
 
+/** JavaScript writes a very small number with an exponent, which xsd:decimal does not allow. */
+function asText(value: Value): string {
+  return typeof value === 'number' && Math.abs(value) < 1e-6 ? new Decimal(value).toFixed() : String(value ?? '');
+}
+
 /** Fills a template. `protect` keeps each value from meaning anything where the text goes. Null becomes nothing. */
 export function textWriter(template: Template, protect = (value: string): string => value): Writer {
   return sequence(
     template.map((part) => {
       if (typeof part === 'string') return part;
       const read = valueReader(part);
-      return (notification) => protect(String(read(notification) ?? ''));
+      return (notification) => protect(asText(read(notification)));
     }),
   );
-}
-
-/** The field, if the template is that and nothing else. Its value then keeps its type. */
-export function loneField([first, ...rest]: Template): Field | undefined {
-  return rest.length === 0 && typeof first === 'object' ? first : undefined;
 }
 
 /** A field's value as a JSON literal, with every digit. */

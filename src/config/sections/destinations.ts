@@ -5,13 +5,21 @@ import { label, named } from '../settings.ts';
 import { emailSchema, resolveEmail } from './email.ts';
 import { oneOf } from './one-of.ts';
 import { type HubContext, outboundMessageSchema, resolveOutboundMessage } from './outbound-message.ts';
+import { resolveSalesforce, salesforceSchema } from './salesforce.ts';
+import { resolveSoap, soapSchema } from './soap.ts';
 import { resolveWebhook, webhookSchema } from './webhook.ts';
 
 export { salesforceId } from './outbound-message.ts';
 
 export const destinationsSchema = named(
   label,
-  oneOf({ 'outbound-message': outboundMessageSchema, webhook: webhookSchema, email: emailSchema }),
+  oneOf({
+    'outbound-message': outboundMessageSchema,
+    webhook: webhookSchema,
+    soap: soapSchema,
+    salesforce: salesforceSchema,
+    email: emailSchema,
+  }),
 );
 
 export interface DestinationContext extends HubContext {
@@ -31,6 +39,10 @@ export function resolveDestinations(
     switch (settings.type) {
       case 'webhook':
         return resolveWebhook(settings, basis, here);
+      case 'soap':
+        return resolveSoap(settings, basis, here);
+      case 'salesforce':
+        return resolveSalesforce(settings, basis, here);
       case 'email':
         return resolveEmail(settings, basis, here);
       default:

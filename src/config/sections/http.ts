@@ -14,6 +14,9 @@ const MAX_SIZE = 64 * 1024 ** 2;
 const OWN_HEADERS =
   /^(host|connection|keep-alive|upgrade|expect|te|(content|transfer|accept)-encoding|content-(length|type)|soapaction|proxy-.*|webhook-(id|timestamp|signature))$/i;
 
+/** In a body, fixed text under such a name is taken for a credential. */
+export const SECRET_NAME = /pass|pwd|secret|token|key|auth|session/i;
+
 const size = z
   .string()
   .regex(SIZE, 'Must be a size such as 64KB or 4MB.')
@@ -83,9 +86,11 @@ type Raw = z.output<z.ZodObject<typeof httpShape>> & {
   wsSecurity?: z.output<typeof wsSecuritySchema>;
 };
 
-function isExposed(url: string): boolean {
+/** For a URL to which credentials are sent. */
+export function requireTls(url: string, tls: Raw['tls'], at: Resolver): void {
   const { protocol, hostname } = new URL(url);
-  return protocol === 'http:' && !isLoopback(hostname);
+  if (protocol === 'https:' || isLoopback(hostname) || tls === 'false') return;
+  at.mistake('Credentials would travel unprotected. Use https://, or set tls: false if the network is safe.');
 }
 
 /** Loopback counts as safe without TLS, which it is not at the far side of a proxy. */
@@ -106,12 +111,8 @@ export function resolveHttp<T extends Raw>(
   const logins = [auth, username || password, hasHeader].filter(Boolean);
   if (logins.length > 1) at.mistake('Give credentials once: in auth, in the url, or in an Authorization header.');
 
-  const requireTls = (address: string, here: Resolver): void => {
-    if (tls === 'false' || !isExposed(address)) return;
-    here.mistake('Credentials would travel unprotected. Use https://, or set tls: false if the network is safe.');
-  };
-  if (logins.length > 0 || wsSecurity) requireTls(url, at.at('url'));
-  if (auth?.type === 'oauth2') requireTls(auth.tokenUrl, at.at('auth', 'tokenUrl'));
+  if (logins.length > 0 || wsSecurity) requireTls(url, tls, at.at('url'));
+  if (auth?.type === 'oauth2') requireTls(auth.tokenUrl, tls, at.at('auth', 'tokenUrl'));
   if (tls && (tls === 'false') !== (protocol === 'http:')) {
     at.at('tls').mistake(`This does not fit a url that starts with ${protocol}//. Change one of them.`);
   }

@@ -96,6 +96,8 @@ export function resolveRules(
     if (channel.kind === 'event' && on.includes('delete')) here.at('on').mistake('A platform event is never deleted.');
 
     const targets = here.at('send').findAll(destinations, send, 'destination');
+    const writer = on.includes('delete') && targets.find(({ type }) => type === 'salesforce');
+    if (writer) here.at('on').mistake(`${writer.name} writes fields to an org, where a delete would be an update.`);
     const routes = targets.map((destination) => sendRoute(destination, channel, here.at('send')));
     const event = publish && here.at('publish', 'event').find(channels, publish.event, 'event');
     if (publish && event) {

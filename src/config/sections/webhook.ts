@@ -6,7 +6,7 @@ import type { Template, WebhookDestination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { list, section, text, wholeNumber } from '../settings.ts';
 import { singlePolicyShape } from './delivery-policy.ts';
-import { httpShape, resolveHttp } from './http.ts';
+import { httpShape, resolveHttp, SECRET_NAME } from './http.ts';
 import { type Basis, fieldsIn, messageFields, requireDeleteMarker, resolveTemplate } from './message-fields.ts';
 
 /** The kinds of text in which the hub knows how to keep a value from meaning anything. */
@@ -73,6 +73,12 @@ function resolveBody(raw: Raw, format: Format, { channel }: Basis, at: Resolver)
   };
 }
 
+/** Some services take their key in the body: `"routing_key": "…"` or `token=…`. */
+function secretsIn(body = ''): string[] {
+  const pairs = [...body.matchAll(/([\w-]+)(?:"\s*:\s*"|=)([^"&{\s]+)/g)];
+  return pairs.flatMap(([, name = '', value = '']) => (SECRET_NAME.test(name) ? [value] : []));
+}
+
 function resolveTarget({ url, batchSize }: Raw, { channel }: Basis, at: Resolver): Template | undefined {
   const [, origin = '', target = ''] = /^(\w+:\/*[^/?#]*)([^#]*)/.exec(url) ?? [];
   if (origin.includes('{{')) return at.mistake('A field may stand only in the path or the query.');
@@ -91,5 +97,15 @@ export function resolveWebhook(raw: Raw, basis: Basis, at: Resolver): WebhookDes
     const inHeaders = fieldsIn(...(settings.headers ?? []).map(({ value }) => value));
     requireDeleteMarker(basis, [...fields, ...inHeaders], 'Put {{ChangeType}} in the body', at.at('body'));
   }
-  return { ...settings, name: basis.name, channel: basis.channel, secretPath: true, format, body, target, fields };
+  return {
+    ...settings,
+    name: basis.name,
+    channel: basis.channel,
+    secretPath: true,
+    secrets: secretsIn(raw.body),
+    format,
+    body,
+    target,
+    fields,
+  };
 }

@@ -61,6 +61,7 @@ export class HttpSender {
       ...fixed.flatMap((text) => (typeof text === 'string' ? [text.trim().replace(/^[A-Za-z]+ +/, '')] : [])),
       auth?.type === 'basic' ? auth.password || auth.username : undefined,
       wsSecurity?.password,
+      ...(settings.secrets ?? []),
       ...(signingSecrets ?? []).map((secret) => secret.replace(/^whsec_/, '')),
     );
   }

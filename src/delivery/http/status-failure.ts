@@ -34,6 +34,10 @@ function redirect(location: string | undefined, { address, secretPath }: Endpoin
   return ['redirect', `It points to ${target.address}, and redirects are not followed. ${advice}`];
 }
 
+export function failureCodeOf(status: number): FailureCode {
+  return (STATUSES[status] ?? OTHER)[0];
+}
+
 /** The failure that a status stands for, or nothing for 2xx. */
 export function statusFailure(status: number, headers: IncomingHttpHeaders, endpoint: Endpoint): Failure | undefined {
   if (status < 300) return undefined;
