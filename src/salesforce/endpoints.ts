@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Services } from '../operations/services.ts';
+import { cometdEndpoint } from './cometd/endpoint.ts';
 import { type Exchange, replyJson } from './exchange.ts';
 import { serveIdentity } from './login/identity.ts';
 import { serveRevoke, serveToken } from './login/oauth.ts';
@@ -14,6 +15,7 @@ export type Endpoints = (request: IncomingMessage, response: ServerResponse) => 
 export function openEndpoints(hub: Services, until: AbortSignal): Endpoints {
   const sessions = new Sessions(hub, until);
   const table: readonly [RegExp, (exchange: Exchange) => Promise<void>][] = [
+    [/^\/cometd/, cometdEndpoint(hub, until)],
     [/^\/services\/data\b/, serveRest],
     [/^\/services\/Soap\//, serveSoap],
     [/^\/services\/oauth2\/token\b/, serveToken],

@@ -1,10 +1,12 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Router } from 'express';
 import type { Services } from '../operations/services.ts';
 import type { Endpoints } from './endpoints.ts';
 
 export interface SalesforceFace {
-  /** `/services/...`, `/id/...` and `/cometd/...` */
   readonly router: Router;
+  /** Answers a request to `/services/...`, `/id/...` or `/cometd/...`, and says whether it was one. */
+  handle(request: IncomingMessage, response: ServerResponse): boolean;
   /** Answers the long polls in hand, so that the server can close. */
   close(): void;
 }
@@ -15,12 +17,20 @@ const PATHS = /^\/(services|id|cometd)([/?]|$)/;
 export function salesforceFace(hub: Services): SalesforceFace {
   const lifetime = new AbortController();
   let endpoints: Promise<Endpoints> | undefined;
+  const handle: SalesforceFace['handle'] = (request, response) => {
+    if (!PATHS.test(request.url ?? '')) return false;
+    endpoints ??= import('./endpoints.ts').then(({ openEndpoints }) => openEndpoints(hub, lifetime.signal));
+    endpoints
+      .then((serve) => serve(request, response))
+      .catch((error) => {
+        hub.logger.error({ err: error }, 'A request failed.');
+        response.destroy();
+      });
+    return true;
+  };
   return {
-    router: Router().use(async (request, response, next) => {
-      if (!PATHS.test(request.url)) return next();
-      endpoints ??= import('./endpoints.ts').then(({ openEndpoints }) => openEndpoints(hub, lifetime.signal));
-      await (await endpoints)(request, response);
-    }),
+    router: Router().use((request, response, next) => handle(request, response) || next()),
+    handle,
     close: () => lifetime.abort(),
   };
 }

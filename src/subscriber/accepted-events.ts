@@ -2,7 +2,9 @@ import { OffsetOutOfRange, type ReadLimit } from '../log/event-log.ts';
 import type { NumberedEvent } from '../model/event.ts';
 import { Problem } from '../model/problem.ts';
 import type { Database } from '../sql/database.ts';
+import { readChannel } from '../store/channels.ts';
 import { type EventNote, loadNotes } from '../store/event-notes.ts';
+import type { LogMatch } from './log-match.ts';
 import type { Stream } from './stream.ts';
 
 export interface AcceptedEvent extends NumberedEvent {
@@ -24,35 +26,64 @@ function expired(stream: Stream, after: number): Problem {
   return new Problem('replay-id-expired', `Replay ID ${after} of ${stream.channel.name} is past retention. ${advice}`);
 }
 
+/** The replay ID after which the channel's retained events start. */
+export function oldestOf({ row, bounds }: LogMatch): number {
+  return Math.max(row.base + bounds.start, row.trimmedTo);
+}
+
+/**
+ * One read of the events after a replay ID that the subscriber accepted, which may give none. `cursor` is how far the
+ * subscriber had come. The caller makes sure that the log matches the store.
+ */
+export async function readAcceptedOnce(
+  db: Database,
+  stream: Stream,
+  after: number,
+  limit: ReadLimit,
+): Promise<EventPage & { readonly cursor: number }> {
+  // Notes are trimmed after the log, so if they are read before it, none is missing for an event that it gives.
+  const { row, span, notes } = await db.read(async (reader) => {
+    const row = await readChannel(reader, stream.channel.name);
+    const span = Math.min(row.cursor - after, limit.events);
+    return { row, span, notes: span > 0 ? await loadNotes(reader, row.id, after + 1, after + span) : undefined };
+  });
+  if (after < row.base) throw expired(stream, after);
+  if (!notes) return { events: [], position: after, cursor: row.cursor };
+  if (row.base !== stream.base) await stream.verify();
+  const entries = await stream.read(after, { events: span, bytes: limit.bytes }).catch((error) => {
+    throw error instanceof OffsetOutOfRange ? expired(stream, after) : error;
+  });
+  if (entries.length === 0) throw new Problem('unavailable', `The log of ${stream.channel.name} gave no events.`);
+
+  const events: AcceptedEvent[] = [];
+  let position = after + span;
+  for (const { replayId, event } of entries) {
+    position = Math.min(replayId, after + span);
+    if (replayId > position) break;
+    const note = notes.get(replayId);
+    if (note && 'skipped' in note) continue;
+    if (event.change !== 'snapshot' || note?.missed) events.push({ replayId, event, note });
+  }
+  return { events, position, cursor: row.cursor };
+}
+
 /**
  * The events after a replay ID that the subscriber accepted: no repeat, stale change, set-aside event or snapshot.
  * 0 starts at the oldest. The page is empty only when there are none yet.
  */
 export async function readAccepted(db: Database, stream: Stream, after: number, limit: ReadLimit): Promise<EventPage> {
-  const { row, bounds } = await stream.verify();
-  const oldest = Math.max(row.base + bounds.start, row.trimmedTo);
-  if (after !== 0 && after < oldest) throw expired(stream, after);
+  const match = await stream.verify();
+  const { row, bounds } = match;
+  if (after !== 0 && after < oldestOf(match)) throw expired(stream, after);
   if (after > row.base + bounds.end) {
     throw new Problem('invalid-request', `${stream.channel.name} has no replay ID as high as ${after} yet.`);
   }
 
-  let position = Math.max(after, oldest);
-  while (position < row.cursor) {
-    const span = Math.min(row.cursor - position, Math.max(limit.events, SMALLEST_READ));
-    // Notes are trimmed after the log, so if they are read before it, none is missing for an event that it gives.
-    const notes = await db.read((reader) => loadNotes(reader, row.id, position + 1, position + span));
-    const entries = await stream.read(position, { events: span, bytes: limit.bytes }).catch((error) => {
-      throw error instanceof OffsetOutOfRange ? expired(stream, position) : error;
-    });
-    const events: AcceptedEvent[] = [];
-    for (const { replayId, event } of entries) {
-      if (replayId > row.cursor || events.length === limit.events) break;
-      position = replayId;
-      const note = notes.get(replayId);
-      if (note && 'skipped' in note) continue;
-      if (event.change !== 'snapshot' || note?.missed) events.push({ replayId, event, note });
-    }
-    if (events.length > 0 || entries.length === 0) return { events, position };
+  const wide = { ...limit, events: Math.max(limit.events, SMALLEST_READ) };
+  let page: EventPage = { events: [], position: Math.max(after, oldestOf(match)) };
+  while (page.events.length === 0 && page.position < row.cursor) {
+    page = await readAcceptedOnce(db, stream, page.position, wide);
   }
-  return { events: [], position };
+  const events = page.events.slice(0, limit.events);
+  return { events, position: (page.events[limit.events] && events.at(-1)?.replayId) ?? page.position };
 }

@@ -23,3 +23,17 @@ export async function logIn(url: string, client: keyof typeof SECRETS) {
   await connection.login(client, SECRETS[client]);
   return connection;
 }
+
+export const EVENTS = `/event/${EVENT}`;
+export const CHANGES = '/data/OpportunityChangeEvent';
+export const SHARED = '/data/ChangeEvents';
+
+export const range = (first: number, last: number) =>
+  Array.from({ length: last - first + 1 }, (_, index) => first + index);
+
+/** Order events with the numbers from `first` to `last`. */
+export const numbered = (first: number, last: number, Note__c?: string) =>
+  range(first, last).map((Number__c) => ({ fields: { Number__c, Note__c } }));
+
+export const invalidReplayId = (id: unknown) =>
+  `400::The replayId {${id}} you provided was invalid.  Please provide a valid ID, -2 to replay all events, or -1 to replay only new events.`;
