@@ -15,7 +15,7 @@ const MOST_ERRORS = 100;
 const isAbsent = (input: unknown): boolean => input === undefined || input === null;
 
 function readChange(input: unknown): Change {
-  const change = CHANGES.find((candidate) => candidate === String(input).toLowerCase());
+  const change = CHANGES.find((candidate) => typeof input === 'string' && candidate === input.toLowerCase());
   if (!change) throw new InvalidValue(`must be one of ${CHANGES.join(', ')}, not ${shown(input)}`);
   return change;
 }

@@ -1,7 +1,6 @@
-import { isLosslessNumber } from 'lossless-json';
 import { readDate, readDateTime } from './dates.ts';
 import { javaDouble, readInteger, readNumber } from './numbers.ts';
-import { InvalidValue, shown, type Value } from './values.ts';
+import { InvalidValue, isLongNumber, shown, type Value } from './values.ts';
 import { escapeXml, findNonXmlCharacter } from './xml-text.ts';
 
 export const FIELD_TYPE_NAMES = ['text', 'number', 'integer', 'boolean', 'date', 'datetime', 'id'] as const;
@@ -30,7 +29,7 @@ function readText(input: unknown): string {
 }
 
 export function readId(input: unknown): string {
-  const id = readText(typeof input === 'number' || isLosslessNumber(input) ? String(readInteger(input)) : input);
+  const id = readText(typeof input === 'number' || isLongNumber(input) ? String(readInteger(input)) : input);
   if (id.length > MAX_ID_LENGTH) throw new InvalidValue(`is longer than ${MAX_ID_LENGTH} characters`);
   return id;
 }

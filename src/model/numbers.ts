@@ -1,6 +1,5 @@
 import { Decimal } from 'decimal.js';
-import { isLosslessNumber } from 'lossless-json';
-import { InvalidValue, shown } from './values.ts';
+import { InvalidValue, isLongNumber, shown } from './values.ts';
 
 const NUMERAL = /^[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d{1,9})?$/;
 const MAX_DIGITS = 300;
@@ -18,7 +17,7 @@ export function decimalValue(decimal: Decimal): number | string {
 export function readNumber(input: unknown): number | string {
   // Adding zero turns -0 into 0.
   if (typeof input === 'number' && Math.abs(input) <= Number.MAX_SAFE_INTEGER) return input + 0;
-  const text = typeof input === 'number' || isLosslessNumber(input) ? String(input) : input;
+  const text = typeof input === 'number' || isLongNumber(input) ? String(input) : input;
   if (typeof text !== 'string' || !NUMERAL.test(text)) {
     throw new InvalidValue(`must be a number such as 1234.5, not ${shown(input)}`);
   }

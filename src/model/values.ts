@@ -1,3 +1,5 @@
+import { LosslessNumber } from 'lossless-json';
+
 /**
  * A field's value in its one canonical form, so that `===` compares values. A number is a JavaScript number when that
  * keeps every digit, and plain decimal text when it does not. Dates and times are ISO text. Empty text is null.
@@ -14,8 +16,13 @@ export class InvalidValue extends Error {}
 export function shown(input: unknown): string {
   if (Array.isArray(input)) return 'a list';
   if (typeof input === 'string') return JSON.stringify(input.length > 60 ? `${input.slice(0, 60)}…` : input);
-  if (isPlainObject(input)) return 'an object';
+  if (typeof input === 'object' && input !== null && !isLongNumber(input)) return 'an object';
   return String(input).slice(0, 60);
+}
+
+/** Outside JSON can imitate the library's own mark, and can even name such a number as its `__proto__`. */
+export function isLongNumber(input: unknown): input is LosslessNumber {
+  return input instanceof LosslessNumber && Object.getPrototypeOf(input) === LosslessNumber.prototype;
 }
 
 export function isPlainObject(input: unknown): input is Record<string, unknown> {
