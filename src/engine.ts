@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { Gate } from './access/gate.ts';
 import { alertJobs } from './alerts/alert-jobs.ts';
+import { warehouseJobs } from './audit/warehouse-jobs.ts';
 import { type Job, NODE_SILENCE, Ownership } from './cluster/ownership.ts';
 import { runRetention } from './cluster/retention.ts';
 import type { Config, Destination } from './config/config.ts';
@@ -23,7 +24,6 @@ import { type Outbox, registerOutboxes } from './store/outboxes.ts';
 import { STORE_MIGRATIONS } from './store/schema.ts';
 import { Stream, type StreamEntry } from './subscriber/stream.ts';
 import { Subscriber } from './subscriber/subscriber.ts';
-import { warehouseJobs } from './unicity/warehouse-jobs.ts';
 import type { Warehouse } from './warehouse/warehouse.ts';
 
 /** Everything outside the hub's own logic. */

@@ -87,9 +87,7 @@ export async function startHub(config: Config, options: HubOptions): Promise<Hub
     const adminConsole = consoleFace(engine);
     closers.push(() => turns.run(() => engine.stop()), server.close, salesforce.close);
     const operations = operationRoutes(engine, adminConsole.signedIn);
-    server.serve(
-      createApp(engine, [operations, monitoringFace(engine, metrics), salesforce.router, adminConsole.router]),
-    );
+    server.serve(createApp(engine, salesforce, [operations, monitoringFace(engine, metrics), adminConsole.router]));
 
     const reload = (): Promise<void> =>
       recorded(engine, { client: 'SIGHUP', address: engine.node }, 'reloadConfig', {}, () => engine.reload());

@@ -40,9 +40,14 @@ export class Gate {
     return proxyAddr(request, this.isProxy) ?? '';
   }
 
-  /** Where client certificates are required, throws unless the connection has a good one. */
-  checkConnection({ socket }: IncomingMessage): void {
-    if (!this.wantsCertificate || (socket as TLSSocket).authorized) return;
+  /** False where client certificates are required and the connection has no good one. */
+  trusts({ socket }: IncomingMessage): boolean {
+    return !this.wantsCertificate || (socket as TLSSocket).authorized;
+  }
+
+  checkConnection(request: IncomingMessage): void {
+    if (this.trusts(request)) return;
+    const { socket } = request;
     const presented = (socket as TLSSocket).getPeerX509Certificate();
     const cause = presented
       ? `The one given is not trusted (${(socket as TLSSocket).authorizationError}).`

@@ -2,6 +2,7 @@ import type { RequestListener } from 'node:http';
 import express, { type ErrorRequestHandler, type Router } from 'express';
 import { Problem } from '../model/problem.ts';
 import type { Services } from '../operations/services.ts';
+import type { SalesforceFace } from '../salesforce/face.ts';
 import { publishRoute } from './publish-route.ts';
 import { sendProblem } from './respond.ts';
 
@@ -9,7 +10,7 @@ const PUBLISH_PATH = /^\/v1\/events\/([^/?]+)\/?(?:\?|$)/;
 /** An orchestrator's probes have no client certificate. */
 const PROBES = ['/healthz', '/readyz'];
 
-export function createApp(hub: Services, faces: readonly Router[]): RequestListener {
+export function createApp(hub: Services, salesforce: SalesforceFace, faces: readonly Router[]): RequestListener {
   const { logger, gate } = hub;
   const publish = publishRoute(hub);
   const onError: ErrorRequestHandler = (error, _request, response, _next) => sendProblem(response, error, logger);
@@ -27,9 +28,9 @@ export function createApp(hub: Services, faces: readonly Router[]): RequestListe
     .use(onError);
 
   return (request, response) => {
-    // Publishing goes round Express, whose work for a request is several times the hub's own for an event.
+    // Publishing and Salesforce's paths go round Express, whose work for a request is several times the hub's own for an event.
     const channel = request.method === 'POST' && PUBLISH_PATH.exec(request.url ?? '')?.[1];
     if (channel) publish(channel, request, response).catch((error) => sendProblem(response, error, logger));
-    else app(request, response);
+    else if (!gate.trusts(request) || !salesforce.handle(request, response)) app(request, response);
   };
 }

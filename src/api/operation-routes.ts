@@ -56,7 +56,9 @@ export function operationRoutes(hub: Services, signedIn: (request: Request) => P
       const input = await readInput(operation, request, response);
       const run = (): Promise<unknown> => operation.run(hub, input, caller);
       const who = { client: caller.name, address: hub.gate.addressOf(request) };
-      const output = await (operation.method === 'POST' ? recorded(hub, who, name, input, run) : run());
+      const output = await (operation.method === 'POST' && !operation.reads
+        ? recorded(hub, who, name, input, run)
+        : run());
       if (!operation.produces) send(response, 200, 'application/json', toJson(output));
       else if (typeof output === 'string') send(response, 200, operation.produces, output);
       else await sendStream(response, operation.produces, output as AsyncIterable<string>);

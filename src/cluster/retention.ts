@@ -6,6 +6,7 @@ import type { Database, Transaction } from '../sql/database.ts';
 import { trimFindings } from '../store/findings.ts';
 import { trimMessages } from '../store/message-retention.ts';
 import { listOutboxes } from '../store/outboxes.ts';
+import { trimSharedChannel } from '../store/shared-channel.ts';
 import { EventRetention } from '../subscriber/event-retention.ts';
 import type { Stream } from '../subscriber/stream.ts';
 
@@ -44,6 +45,7 @@ export async function runRetention(
       if (loop.running) await log.trim(now - events).catch((error) => failures.push(error));
       loop.progress();
     }
+    await repeat(trimSharedChannel);
     if (failures.length > 0) throw failures[0];
   }
 }

@@ -12,6 +12,8 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   readonly summary: string;
   /** With `client`, `run` checks the caller's rights itself. */
   readonly access: 'admin' | 'client';
+  /** A POST only because its input is large. It is not recorded as an action. */
+  readonly reads?: true;
   readonly input: Input;
   readonly output: Output;
   /** The media type of an answer that is text, not JSON: a string, or a `textStream`. */

@@ -20,6 +20,7 @@ const dialect: Dialect = {
   lookUp: (table, values, condition) =>
     sql`${dialect.listed(values)} CROSS JOIN LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0) ${table}`,
   forUpdate: sql`FOR UPDATE`,
+  skipLocked: sql`FOR UPDATE SKIP LOCKED`,
   forShare: sql`FOR SHARE`,
   lockSetup: sql`SELECT pg_advisory_xact_lock(hashtext('postrider.' || current_schema()))`,
   now: sql`(extract(epoch FROM clock_timestamp()) * 1000)::bigint`,

@@ -12,6 +12,7 @@ export interface Dialect {
   /** A FROM clause with the rows of `table` that meet `condition` for each `wanted` value, found by index. */
   lookUp(table: Sql, values: List, condition: Sql): Sql;
   readonly forUpdate: Sql;
+  readonly skipLocked: Sql;
   readonly forShare: Sql;
   /** Takes the lock that lets one node at a time change the schema or register names. */
   readonly lockSetup: Sql;
@@ -73,6 +74,7 @@ export function lookUp(table: string, values: List, condition: Sql): Sql {
 }
 
 export const FOR_UPDATE = sql`${(dialect) => dialect.forUpdate}`;
+export const SKIP_LOCKED = sql`${(dialect) => dialect.skipLocked}`;
 export const FOR_SHARE = sql`${(dialect) => dialect.forShare}`;
 export const LOCK_SETUP = sql`${(dialect) => dialect.lockSetup}`;
 export const NOW = sql`${(dialect) => dialect.now}`;

@@ -15,6 +15,7 @@ const dialect: Dialect = {
   lookUp: (table, values, condition) => sql`${dialect.listed(values)} CROSS JOIN ${table} ON ${condition}`,
   // One writer at a time needs no row locks.
   forUpdate: sql``,
+  skipLocked: sql``,
   forShare: sql``,
   lockSetup: sql`SELECT 1`,
   now: sql`CAST(unixepoch('subsec') * 1000 AS INTEGER)`,

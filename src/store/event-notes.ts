@@ -1,4 +1,5 @@
 import type { ChangeType } from '../model/message.ts';
+import type { Fields } from '../model/values.ts';
 import { runsOf } from '../runtime/collections.ts';
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
 import { sql } from '../sql/sql.ts';
@@ -14,6 +15,8 @@ export type EventNote =
       readonly changed: readonly string[];
       /** A snapshot that turned out to be a change. */
       readonly missed?: boolean;
+      /** For an undelete, the values with which the record came back. */
+      readonly fields?: Fields;
     };
 
 type Entry = [replayId: number, note: EventNote];

@@ -94,6 +94,17 @@ function updated(
   return record;
 }
 
+function noteOn(
+  stored: StoredRecord | undefined,
+  event: Event,
+  { change, changed, after }: Transition,
+  loads: boolean,
+): EventNote {
+  const note = { prev: stored?.replayId ?? 0, change, changed };
+  if (event.change === 'snapshot' && !loads) return { ...note, missed: true };
+  return change === 'UNDELETE' ? { ...note, fields: after.fields } : note;
+}
+
 /** Works out what a run of events does to the records and which rules fire. It does no I/O, and never throws. */
 export function decide(channel: Channel, rules: RuleSet, entries: readonly StreamEntry[], known: Known): Decision {
   const decision: Decision = { applied: [], rejections: [], notes: [], counts: { applied: 0, repeats: 0, stale: 0 } };
@@ -106,17 +117,7 @@ export function decide(channel: Channel, rules: RuleSet, entries: readonly Strea
       const fired = loads || changesNothing(transition) ? [] : rules.fire(event.id, transition, event.time);
       const { writer } = event.origin;
       const firings = writer ? fired.filter(({ destination }) => destination !== writer) : fired;
-      const { change, changed } = transition;
-      if (stored || transition.before)
-        decision.notes.push([
-          replayId,
-          {
-            prev: stored?.replayId ?? 0,
-            change,
-            changed,
-            ...(event.change === 'snapshot' && !loads && { missed: true }),
-          },
-        ]);
+      if (stored || transition.before) decision.notes.push([replayId, noteOn(stored, event, transition, loads)]);
       const was = stored && { fields: stored.fields, incomplete: stored.incomplete, deleted: stored.deleted };
       const record = channel.kind === 'object' ? updated(stored, transition, event, replayId) : undefined;
       if (record && !stored) known.records.set(event.id, record);

@@ -1,1 +1,0 @@
-export { warehouseJobs } from '../audit/warehouse-jobs.ts';
