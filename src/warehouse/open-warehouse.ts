@@ -34,13 +34,10 @@ export function openWarehouse(settings: WarehouseSettings): Warehouse {
       until?.addEventListener('abort', cancel);
       if (until?.aborted) cancel();
 
-      const connecting = setTimeout(expire, settings.timeout);
-      const connection = await connectTo(settings, signal)
-        .catch((error) => {
-          release();
-          throw failure(error, signal);
-        })
-        .finally(() => clearTimeout(connecting));
+      const connection = await connectTo(settings, signal).catch((error) => {
+        release();
+        throw failure(error, signal);
+      });
       return {
         ...connection,
         async *pages(statement, params = []): AsyncGenerator<Row[]> {
