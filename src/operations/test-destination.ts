@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SalesforceDestination } from '../config/destination.ts';
+import { RECORD_ID, type SalesforceDestination } from '../config/destination.ts';
 import type { Notification } from '../delivery/transport.ts';
 import { EventReader } from '../ingest/event-reader.ts';
 import type { Channel, Field } from '../model/channel.ts';
@@ -39,8 +39,12 @@ function sample(channel: Channel, id: string | undefined, given: Record<string, 
 }
 
 /** Made-up values would spoil a record in the org, or make a false one. */
-function requireEveryValue({ channel, fields }: SalesforceDestination, given: Record<string, unknown>): void {
-  const written = unnamed(channel, given).filter((field) => fields.includes(field));
+function requireEveryValue(
+  { channel, fields }: SalesforceDestination,
+  id: string | undefined,
+  given: Record<string, unknown>,
+): void {
+  const written = [...(id ? [] : [RECORD_ID]), ...unnamed(channel, given)].filter((field) => fields.includes(field));
   if (written.length === 0) return;
   const names = written.map(({ name }) => name).join(', ');
   throw new Problem('invalid-request', `This test writes to the org, so no value is made up. Give ${names}.`);
@@ -73,7 +77,7 @@ const testDestination = operation({
         `The config has no destination named ${name}. ${destinations.hint(name)}`,
       );
     }
-    if (destination.type === 'salesforce') requireEveryValue(destination, fields);
+    if (destination.type === 'salesforce') requireEveryValue(destination, id, fields);
     const notification = sample(destination.channel, id, fields, hub.clock.now());
     const transport = await hub.transportFor(destination);
     const sides = new Map<string, string>();

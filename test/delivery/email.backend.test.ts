@@ -1,5 +1,9 @@
+import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
 import { orders } from '../support/configs.ts';
+import { transportWith } from '../support/destinations.ts';
+import { eventually } from '../support/eventually.ts';
+import { listenForTest } from '../support/http-server.ts';
 import { startSmtpServer } from '../support/smtp-server.ts';
 import { startTestHub } from '../support/test-hub.ts';
 
@@ -63,4 +67,16 @@ test('a refused login is named, without the password that the server quotes', as
   await hub.process({ fields: { Name: 'A' } });
   await hub.until({ lastError: { code: 'unauthorized', reason: expect.stringContaining('*** is wrong') } });
   expect(JSON.stringify([hub.logs, await hub.destination(), await hub.messages()])).not.toContain('hunter');
+});
+
+test('a server that says nothing is given up at the timeout, or when the transport closes', async () => {
+  const sockets = [];
+  const url = `smtp://127.0.0.1:${await listenForTest(createServer((socket) => sockets.push(socket)))}`;
+  const settings = { type: 'email', url, from: 'hub@example.com', to: 'ann@example.com' };
+  const { send, transport } = await transportWith(settings);
+  const pending = send();
+  await eventually(() => expect(sockets).toHaveLength(1));
+  await transport.close();
+  expect((await pending).failure.code).toBe('connection');
+  expect((await (await transportWith({ ...settings, timeout: '100ms' })).send()).failure.code).toBe('timeout');
 });

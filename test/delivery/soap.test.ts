@@ -182,6 +182,7 @@ describe('at load', () => {
     [{}, { Total: { $value: '1', '@currency': 'EURO' } }, 'Did you mean EUR?'],
     [{}, { Tag: ['a', 'b', 'c', 'd'] }, 'at most 3'],
     [{}, { Pickup: 'true' }, 'wants one of Pickup, ShipTo'],
+    [{}, { Title: { '{ Name }': '' } }, 'Put quotes round a field'],
     [{}, { ShipTo: 'Oslo' }, 'holds elements, not text'],
   ])('%j with %j is a mistake', (settings, order, message) => {
     expect(() => configWith(placeOrder(settings, order))).toThrow(message);

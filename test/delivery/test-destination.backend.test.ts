@@ -48,7 +48,7 @@ test('a wrong name or value is refused, and an org is sent no made-up value', as
   const detail = async (name, body = {}) =>
     (await hub.request('POST', `/v1/destinations/${name}/test`, body)).json.detail;
   expect(await detail('erq')).toContain('Did you mean erp?');
-  expect(await detail('erp')).toContain('Give Amount.');
-  expect(await detail('erp', { fields: { Amount: 'lots' } })).toContain('Amount must be a number');
+  expect(await detail('erp')).toContain('Give Id, Amount.');
+  expect(await detail('erp', { id: 'o1', fields: { Amount: 'lots' } })).toContain('Amount must be a number');
   expect(requests).toEqual([]);
 });

@@ -66,6 +66,11 @@ test.each(['..', '.', null])('the value %s in a path is refused, not sent to ano
   expect(requests).toEqual([]);
 });
 
+test('the fixed part of a path with a field in it stays secret', async () => {
+  const { send } = await webhook({ path: '/in/my-topic/{{Id}}' }, (reply, { url }) => reply.writeHead(400).end(url));
+  expect((await send()).reply).toBe('/***/r1');
+});
+
 test("a 404 for one record's own address is that record's problem", async () => {
   const { send } = await webhook({ path: '/orders/{{Id}}' }, (response) => response.writeHead(404).end());
   expect((await send()).failure.code).toBe('http-error');

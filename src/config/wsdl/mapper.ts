@@ -10,6 +10,7 @@ import { mayBeEmpty, misfit } from './value-check.ts';
 export type Given = string | Given[] | { [name: string]: Given };
 type Members = Readonly<Record<string, Given>>;
 
+const QUOTES = "Must be text. Put quotes round a field: '{{Name}}'";
 const XML_NAME = /^[A-Za-z_][\w.-]*$/;
 
 /** Lays the config's mapping over the schema, and reports where the two disagree. */
@@ -53,6 +54,8 @@ export class Mapper {
 
   element(member: Member, given: Given, at: Resolver): MappedElement {
     const { name, namespace, optional, node } = member;
+    // YAML reads a bare {{Name}} as a map.
+    if (Object.keys(given).some((key) => key.startsWith('{'))) return this.hollow(member, at, QUOTES);
     const members: Members = typeof given === 'string' ? (given ? { $value: given } : {}) : (given as Members);
     const subtype = members.$type === undefined ? undefined : this.subtype(String(members.$type), at.at('$type'));
     const shape = subtype ?? this.schema.shapeOf(node);
@@ -60,8 +63,11 @@ export class Mapper {
     const holdsText = shape.builtIn !== undefined;
     if (!holdsText && typeof given === 'string' && given) {
       const inside = membersOf(shape.parts).map((inner) => inner.name);
-      at.mistake(`${name} holds elements, not text. Give a map of them: ${inside.slice(0, 12).join(', ')}.`);
-      return { name, namespace, attributes: [], children: [] };
+      return this.hollow(
+        member,
+        at,
+        `${name} holds elements, not text. Give a map of them: ${inside.slice(0, 12).join(', ')}.`,
+      );
     }
     return {
       name,
@@ -90,13 +96,18 @@ export class Mapper {
     return given.map((item, index) => this.element(member, item, here.at(index)));
   }
 
+  private hollow({ name, namespace }: Member, at: Resolver, mistake: string): MappedElement {
+    at.mistake(mistake);
+    return { name, namespace, attributes: [], children: [] };
+  }
+
   private absent({ optional }: Member, key: string, at: Resolver): never[] {
     if (!optional) at.mistake(`The WSDL requires ${key} here.`);
     return [];
   }
 
   private value(given: Given, shape: Shape, at: Resolver): MappedValue {
-    if (typeof given !== 'string') at.mistake("Must be text. Put quotes round a field: '{{Name}}'");
+    if (typeof given !== 'string') at.mistake(QUOTES);
     const template = resolveTemplate(typeof given === 'string' ? given : '', this.channel, at);
     const reason = misfit(template, shape);
     if (reason) at.mistake(reason);

@@ -25,7 +25,7 @@ export function emailTransport(destination: EmailDestination, logger: Logger): T
     secure: protocol === 'smtps:',
     requireTLS: tls !== undefined,
     ignoreTLS: tls === undefined,
-    tls,
+    tls: { ...tls, rejectUnauthorized: true },
     auth: login && { user: login.username, pass: login.password },
   });
   const logins = login ? [login.password, `\0${login.username}\0${login.password}`] : [];

@@ -38,6 +38,8 @@ export class Endpoint {
     const login = base64Login(percentDecoded(username), percentDecoded(password));
     const segments = pathname.split('/');
     const keys = segments.filter(looksRandom);
+    // What follows a template's first field differs from one request to the next.
+    const fixedPath = pathname.slice(1).replace(/\/?(%7B%7B.*)?$/, '');
     const hidesPath = secretPath && pathname.length > 1;
     const shownPath = hidesPath ? '/***' : segments.map((part) => (keys.includes(part) ? '***' : part)).join('/');
 
@@ -49,7 +51,7 @@ export class Endpoint {
     this.secrets = [
       ...query.split(/^\?|&/).map((pair) => pair.slice(pair.indexOf('=') + 1)),
       ...keys,
-      ...(hidesPath ? [pathname.slice(1), segments.findLast(Boolean) ?? ''] : []),
+      ...(hidesPath ? [fixedPath, fixedPath.slice(fixedPath.lastIndexOf('/') + 1)] : []),
       ...(hasLogin ? [login, password || username] : []),
     ].flatMap((secret) => [secret, percentDecoded(secret)]);
   }
