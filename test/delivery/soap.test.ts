@@ -129,6 +129,23 @@ test('a WSDL of another make works too, with a derived type', async () => {
   expect(listener.records()).toEqual([{ Id: 'r1', Name: 'A' }]);
 });
 
+test('a wildcard takes any element, an include joins its schema, and an unneeded import is not fetched', async () => {
+  const web = await scriptedServer((response) => response.end());
+  const included = saved(`<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
+    <xs:complexType name="Open"><xs:sequence><xs:any namespace="##targetNamespace"/></xs:sequence></xs:complexType>
+    <xs:element name="PlaceOrder" type="Open"/>
+    <xs:element name="PlaceOrderResponse" type="Open"/>
+  </xs:schema>`);
+  const schemas = `<xs:schema targetNamespace="urn:example:orders">
+    <xs:include schemaLocation="${included}"/><xs:import namespace="urn:other" schemaLocation="${web.url}"/>
+  </xs:schema>`;
+  const wsdl = saved(readFileSync(wsdlFile('orders.wsdl'), 'utf8').replace(/<xs:schema.*<\/xs:schema>/s, schemas));
+  const { send, find } = await service({ wsdl, input: { Anything__c: '{{Name}}' } });
+  expect(await send({ Name: 'A' })).toEqual({ status: 200 });
+  expect([find('Anything__c').text, namespaceOf(find('Anything__c'))]).toEqual(['A', 'urn:example:orders']);
+  expect(web.requests).toEqual([]);
+});
+
 test.each([
   [{}, 200, '', 'no-acknowledgement'],
   [{}, 200, 'thanks', 'no-acknowledgement'],

@@ -66,6 +66,14 @@ test.each(['..', '.', null])('the value %s in a path is refused, not sent to ano
   expect(requests).toEqual([]);
 });
 
+test('a DELETE may go with no body', async () => {
+  const methods = [];
+  const settings = { path: '/orders/{{Id}}', method: 'DELETE', body: '' };
+  const { send, requests } = await webhook(settings, (response) => methods.push(response.end().req.method));
+  await send();
+  expect([methods, requests]).toMatchObject([['DELETE'], [{ url: '/orders/r1', body: '' }]]);
+});
+
 test('the fixed part of a path with a field in it stays secret', async () => {
   const { send } = await webhook({ path: '/in/my-topic/{{Id}}' }, (reply, { url }) => reply.writeHead(400).end(url));
   expect((await send()).reply).toBe('/***/r1');

@@ -64,11 +64,12 @@ function resolveBody(raw: Raw, format: Format, { channel }: Basis, at: Resolver)
     return { data: chosen ?? channel.fields.all };
   }
   if (raw.fields) at.at('fields').mistake('The body names its own fields. Remove these.');
-  if (raw.batchSize > 1 && format !== 'json') at.at('batchSize').mistake('Only JSON goes in batches.');
+  if (raw.batchSize > 1 && (format !== 'json' || !raw.body.trim()))
+    at.at('batchSize').mistake('Only JSON goes in batches.');
   const template = resolveTemplate(format === 'text' ? raw.body : raw.body.trim(), channel, at.at('body'));
   return {
     template,
-    bare: format === 'json' ? bareFields(template, at.at('body')) : new Set(),
+    bare: format === 'json' && template.length > 0 ? bareFields(template, at.at('body')) : new Set(),
     escape: raw.escape ?? (/(^|\.)slack(-gov)?\.com$/.test(new URL(raw.url).hostname) ? 'slack' : 'none'),
   };
 }
