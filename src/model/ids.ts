@@ -1,15 +1,28 @@
-import { randomUUID } from 'node:crypto';
+import { randomFillSync, randomUUID } from 'node:crypto';
 import { v5 } from 'uuid';
 import type { Channel } from './channel.ts';
 import { derivedSalesforceId, digestCharacters, fromBase62, toBase62, withChecksum } from './salesforce-id.ts';
 
 const RECORD_NAMESPACE = '6f1d0c52-8a43-4b7e-9d35-0b1c7e52a9f4';
 
-/** Makes version 7 UUIDs for one moment. The random part comes from `randomUUID`, which draws entropy in bulk. */
+const HEX = Buffer.from('0123456789abcdef');
+const RANDOM_PLACES = [15, 16, 17, 20, 21, 22, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35];
+const entropy = Buffer.alloc(19 * 1024);
+let used = entropy.length;
+
+/** Makes version 7 UUIDs for one moment. The uuid package draws entropy for each, which costs as much as storing a record. */
 export function uuidsAt(time: number): () => string {
   const hex = Math.floor(time).toString(16).padStart(12, '0');
-  const prefix = `${hex.slice(0, 8)}-${hex.slice(8)}-7`;
-  return () => prefix + randomUUID().slice(15);
+  const text = Buffer.from(`${hex.slice(0, 8)}-${hex.slice(8)}-7000-8000-000000000000`);
+  return () => {
+    if (used === entropy.length) {
+      randomFillSync(entropy);
+      used = 0;
+    }
+    for (const place of RANDOM_PLACES) text[place] = HEX[(entropy[used++] as number) & 15] as number;
+    text[19] = HEX[8 + ((entropy[used++] as number) & 3)] as number;
+    return text.toString('latin1');
+  };
 }
 
 /** The ID of a record that was published without one. A publisher's retry has the same event ID, so it gets the same. */

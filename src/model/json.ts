@@ -1,7 +1,9 @@
 import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
 
-/** Any number that a double could round. It may match inside a string too, which only costs time. */
-const LONG_NUMBER = /[\d.]{16}|\d[eE][+-]?\d{3,}\s*[,\]}]/;
+// Any number that a double could round: one with 16 digits, or an exponent of three. A match inside a string only costs
+// time. The first is spelt out, which lets the engine skip through the text several characters at a step.
+const MANY_DIGITS = new RegExp('[\\d.]'.repeat(16));
+const LARGE_EXPONENT = /[eE][+-]?\d{3,}\s*[,\]}]/;
 
 function parseNumber(text: string): number | LosslessNumber {
   return isSafeNumber(text) ? Number(text) : new LosslessNumber(text);
@@ -11,7 +13,7 @@ function parseNumber(text: string): number | LosslessNumber {
 export function parseJson(text: string): unknown {
   // This also makes the language's own parser the judge of what is JSON, whichever gives the result.
   const parsed: unknown = JSON.parse(text);
-  return LONG_NUMBER.test(text)
+  return MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text)
     ? parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
     : parsed;
 }

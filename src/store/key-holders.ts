@@ -1,5 +1,6 @@
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
 import { inList, listed, lookUp, type Param, sql } from '../sql/sql.ts';
+import { type DeferredIndex, deferredRows, type IndexPart } from './deferred-index.ts';
 
 /** The earliest record with a value. Values may share a hash, so the record itself says which value this is. */
 export interface KeyOwner {
@@ -27,24 +28,47 @@ const KEY_WAITERS: Insert = {
   columns: { key_id: 'bigint', record: 'text', finding: 'text', since: 'bigint' },
 };
 
-export async function loadOwners(reader: Reader, key: number, hashes: readonly number[]): Promise<KeyOwner[]> {
+export function ownersOf(key: number): IndexPart {
+  return { into: KEY_OWNERS, owner: key };
+}
+
+async function indexedOwners(reader: Reader, key: number, hashes: readonly number[]): Promise<KeyOwner[]> {
   if (hashes.length === 0) return [];
   return reader.query(
     sql`SELECT hash, record, waiting FROM ${lookUp('key_owners', hashes, sql`key_id = ${key} AND hash = wanted`)}`,
   );
 }
 
+export async function loadOwners(reader: Reader, key: number, hashes: readonly number[]): Promise<KeyOwner[]> {
+  const [indexed, deferred] = await Promise.all([
+    indexedOwners(reader, key, hashes),
+    deferredRows(reader, ownersOf(key), hashes),
+  ]);
+  return [...indexed, ...deferred.map(([, hash, record, waiting]) => ({ hash, record, waiting }) as KeyOwner)];
+}
+
+/** Like `loadOwners`, for the key's one writer, which may then replace them. */
+export async function takeOwners(
+  tx: Transaction,
+  index: DeferredIndex,
+  hashes: readonly number[],
+): Promise<KeyOwner[]> {
+  await index.settle(tx, hashes);
+  return indexedOwners(tx, index.part.owner, hashes);
+}
+
 /** Removes the owners at `hashes`, and adds `owners`. */
 export function replaceOwners(
   tx: Transaction,
-  key: number,
+  index: DeferredIndex,
   hashes: readonly number[],
   owners: Iterable<KeyOwner>,
 ): void {
+  const key = index.part.owner;
   if (hashes.length > 0) tx.run(sql`DELETE FROM key_owners WHERE key_id = ${key} AND hash ${inList(hashes)}`);
   const values: Param[] = [];
   for (const { hash, record, waiting } of owners) values.push(key, hash, record, waiting);
-  tx.insertMany(KEY_OWNERS, values);
+  index.add(tx, values);
 }
 
 export function removeWaiters(tx: Transaction, key: number, records: readonly string[]): void {

@@ -2,6 +2,7 @@ import type { Migrations } from '../sql/migrate.ts';
 import { CLUSTERED, NAME, sql } from '../sql/sql.ts';
 import { ADMIN_ACTION_TABLES } from './admin-actions.ts';
 import { ALERT_TABLES } from './alerts.ts';
+import { DEFERRED_INDEX_TABLES } from './deferred-index.ts';
 import { QUERY_RESULT_TABLES } from './query-results.ts';
 import { SESSION_TABLES } from './sessions.ts';
 import { SHARED_CHANNEL_TABLES } from './shared-channel.ts';
@@ -92,6 +93,7 @@ export const STORE_MIGRATIONS: Migrations = [
     ...EVENTS,
     ...UNICITY,
     ...DELIVERY,
+    ...DEFERRED_INDEX_TABLES,
     ...ALERT_TABLES,
     ...ADMIN_ACTION_TABLES,
     ...QUERY_RESULT_TABLES,

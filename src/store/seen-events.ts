@@ -1,6 +1,7 @@
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
 import { lookUp, sql } from '../sql/sql.ts';
 import type { ChannelRow } from './channels.ts';
+import { type DeferredIndex, deferredRows, type IndexPart } from './deferred-index.ts';
 
 /** A supplied event ID and what came under it. `hash` finds the ID, and `proof`, a second hash, confirms it. */
 export interface Sighting {
@@ -18,22 +19,49 @@ const SEEN_EVENTS: Insert = {
   onConflict: '(channel, hash, content) DO UPDATE SET proof = excluded.proof, replay_id = excluded.replay_id',
 };
 
-export async function loadSightings(
-  reader: Reader,
-  channel: ChannelRow,
-  hashes: readonly number[],
-): Promise<Sighting[]> {
-  if (hashes.length === 0) return [];
+export function sightingsOf(channel: number): IndexPart {
+  return { into: SEEN_EVENTS, owner: channel };
+}
+
+function indexedSightings(reader: Reader, channel: ChannelRow, hashes: readonly number[]): Promise<Sighting[]> {
   return reader.query(sql`
     SELECT hash, proof, content, replay_id AS "replayId"
     FROM ${lookUp('seen_events', hashes, sql`channel = ${channel.id} AND hash = wanted`)}
     WHERE replay_id > ${channel.trimmedTo}`);
 }
 
-export function saveSightings(tx: Transaction, channel: number, sightings: readonly Sighting[]): void {
+export async function loadSightings(
+  reader: Reader,
+  channel: ChannelRow,
+  hashes: readonly number[],
+): Promise<Sighting[]> {
+  const [indexed, deferred] = await Promise.all([
+    indexedSightings(reader, channel, hashes),
+    deferredRows(reader, sightingsOf(channel.id), hashes),
+  ]);
+  const waiting = deferred.map(
+    ([, hash, content, proof, replayId]) => ({ hash, content, proof, replayId }) as Sighting,
+  );
+  return [...indexed, ...waiting.filter(({ replayId }) => replayId > channel.trimmedTo)];
+}
+
+/** Like `loadSightings`, for the channel's subscriber, which may then add to them. */
+export async function takeSightings(
+  tx: Transaction,
+  index: DeferredIndex,
+  channel: ChannelRow,
+  hashes: readonly number[],
+): Promise<Sighting[]> {
+  if (hashes.length === 0) return [];
+  await index.settle(tx, hashes);
+  return indexedSightings(tx, channel, hashes);
+}
+
+export function saveSightings(tx: Transaction, index: DeferredIndex, sightings: readonly Sighting[]): void {
   const values: number[] = [];
-  for (const { hash, content, proof, replayId } of sightings) values.push(channel, hash, content, proof, replayId);
-  tx.insertMany(SEEN_EVENTS, values);
+  for (const { hash, content, proof, replayId } of sightings)
+    values.push(index.part.owner, hash, content, proof, replayId);
+  index.add(tx, values);
 }
 
 /**

@@ -1,5 +1,7 @@
 import { one, type Reader, type Transaction } from '../sql/database.ts';
 import { LOCK_SETUP, sql } from '../sql/sql.ts';
+import { dropDeferredRows } from './deferred-index.ts';
+import { ownersOf } from './key-holders.ts';
 
 /** A key that the store has an index for. */
 export interface KeyRow {
@@ -36,6 +38,7 @@ export function markBuilt(tx: Transaction, key: number, builtTo: string | null):
 export async function dropKeyStep(tx: Transaction, key: number): Promise<boolean> {
   // A half-dropped index must not pass for whole if the key comes back.
   tx.run(sql`UPDATE unique_keys SET definition = '' WHERE id = ${key}`);
+  dropDeferredRows(tx, ownersOf(key));
   const removed = await Promise.all([
     tx.query(sql`DELETE FROM key_owners WHERE key_id = ${key} AND hash IN (
                    SELECT hash FROM key_owners WHERE key_id = ${key} LIMIT 10000) RETURNING 1`),

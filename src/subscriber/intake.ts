@@ -5,7 +5,7 @@ import type { Signals } from '../runtime/signals.ts';
 import type { LocalSubscriber, Stream, StreamEntry } from './stream.ts';
 
 /** A long run shares its fsync and its index pages among more events. */
-const RUN = { events: 4000, bytes: 4 * 1024 * 1024 };
+const RUN = { events: 2000, bytes: 4 * 1024 * 1024 };
 const LONGEST_PACING: Milliseconds = 200;
 /** Other nodes signal their appends. This catches a signal that was lost. */
 const POLL = 15 * SECOND;

@@ -5,10 +5,11 @@ import { MAX_ID_LENGTH } from '../model/field-types.ts';
 import type { StoredRecord } from '../model/record.ts';
 import type { Transaction } from '../sql/database.ts';
 import { advanceCursor, type ChannelRow } from '../store/channels.ts';
+import type { DeferredIndexes } from '../store/deferred-index.ts';
 import { saveNotes } from '../store/event-notes.ts';
 import { lockOutboxes } from '../store/outboxes.ts';
 import { loadRecords, type Records, saveRecords } from '../store/records.ts';
-import { loadSightings, saveSightings } from '../store/seen-events.ts';
+import { saveSightings, sightingsOf, takeSightings } from '../store/seen-events.ts';
 import { removeSetAside } from '../store/set-aside.ts';
 import { addToSharedChannel } from '../store/shared-channel.ts';
 import { KeyLedger } from '../unicity/key-ledger.ts';
@@ -38,10 +39,11 @@ export class Run {
   constructor(
     private readonly tx: Transaction,
     private readonly setup: ChannelSetup,
+    private readonly indexes: DeferredIndexes,
     private readonly postbox: Postbox,
     private readonly now: number,
   ) {
-    this.ledgers = setup.keys.map((key) => new KeyLedger(setup, key));
+    this.ledgers = setup.keys.map((key) => new KeyLedger(setup, key, indexes));
   }
 
   /** `row` is the channel's, locked. Gives the events that it set aside. */
@@ -57,7 +59,7 @@ export class Run {
     await this.liftHolds();
 
     saveRecords(tx, setup.id, this.touched);
-    saveSightings(tx, setup.id, known.repeats.added);
+    saveSightings(tx, this.indexes.of(sightingsOf(setup.id)), known.repeats.added);
     saveNotes(tx, setup.id, notes);
     await setAside(tx, setup, rejections, now);
     const last = entries.at(-1) as StreamEntry;
@@ -77,7 +79,7 @@ export class Run {
     }
     const [records, sightings, removed] = await Promise.all([
       loadRecords(this.tx, row.id, [...ids]),
-      loadSightings(this.tx, row, [...hashes]),
+      takeSightings(this.tx, this.indexes.of(sightingsOf(row.id)), row, [...hashes]),
       replayIds.length > 0 ? removeSetAside(this.tx, { channel: row.id, replayIds }) : [],
     ]);
     await settleFindings(this.tx, removed, this.now);

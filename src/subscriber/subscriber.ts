@@ -7,6 +7,7 @@ import type { Loop } from '../runtime/loop.ts';
 import type { Database, Transaction } from '../sql/database.ts';
 import { type ChannelRow, lockChannel } from '../store/channels.ts';
 import { checkConfigIsCurrent } from '../store/configs.ts';
+import { DeferredIndexes } from '../store/deferred-index.ts';
 import { heldRecords } from '../store/lanes.ts';
 import { lockOutbox } from '../store/outboxes.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
@@ -30,6 +31,8 @@ export interface SubscriberParts {
 
 /** Processes one channel's events in order, for as long as this node owns the channel. */
 export class Subscriber {
+  private readonly indexes = new DeferredIndexes();
+
   constructor(
     private readonly parts: SubscriberParts,
     private readonly stream: Stream,
@@ -47,7 +50,7 @@ export class Subscriber {
       for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
         const rejections = await this.locked((tx, row) => {
           if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
-          return new Run(tx, setup, postbox, clock.now()).process(entries, row);
+          return new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, row);
         });
         logRun(parts.logger, setup.name, entries, rejections);
         cursor = (entries.at(-1) as StreamEntry).replayId;
@@ -63,7 +66,7 @@ export class Subscriber {
     const { config, clock } = this.parts;
     const { channel } = this.stream;
     for (let more = true; more && this.loop.running; ) {
-      more = await this.locked((tx, row) => syncKeysStep(tx, channel, row.id, clock.now()));
+      more = await this.locked((tx, row) => syncKeysStep(tx, channel, row.id, this.indexes, clock.now()));
     }
     const setup = await this.locked((tx) => loadChannelSetup(tx, config, channel));
     for (const outbox of setup.outboxes) {

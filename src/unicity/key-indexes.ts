@@ -1,5 +1,6 @@
 import type { Channel } from '../model/channel.ts';
 import type { Reader, Transaction } from '../sql/database.ts';
+import type { DeferredIndexes } from '../store/deferred-index.ts';
 import { resolveFindingsOfKey } from '../store/findings.ts';
 import { recordsAfter, saveRecords } from '../store/records.ts';
 import { addKey, dropKeyStep, type KeyRow, listKeys, markBuilt } from '../store/unique-keys.ts';
@@ -25,6 +26,7 @@ export async function syncKeysStep(
   tx: Transaction,
   channel: Channel,
   channelId: number,
+  indexes: DeferredIndexes,
   now: number,
 ): Promise<boolean> {
   const rows = await listKeys(tx, channelId);
@@ -39,7 +41,7 @@ export async function syncKeysStep(
     : rows.find((row) => row.builtTo !== null);
   if (!unbuilt) return false;
 
-  const ledger = new KeyLedger({ id: channelId, name: channel.name }, indexed(channel, unbuilt) as IndexedKey);
+  const ledger = new KeyLedger({ id: channelId, name: channel.name }, indexed(channel, unbuilt) as IndexedKey, indexes);
   const records = [...(await recordsAfter(tx, channelId, unbuilt.builtTo as string, RECORDS_A_STEP))];
   for (const [, record] of records) ledger.expect(undefined, record);
   await ledger.load(tx);

@@ -1,8 +1,9 @@
 import { hash52 } from '../model/hash.ts';
 import type { RecordState, StoredRecord } from '../model/record.ts';
 import type { Transaction } from '../sql/database.ts';
+import type { DeferredIndex, DeferredIndexes } from '../store/deferred-index.ts';
 import { type Duplicate, identityOf, reportDuplicates, resolveFindings } from '../store/findings.ts';
-import { addWaiters, firstWaiters, loadOwners, removeWaiters, replaceOwners } from '../store/key-holders.ts';
+import { addWaiters, firstWaiters, ownersOf, removeWaiters, replaceOwners, takeOwners } from '../store/key-holders.ts';
 import { loadRecords } from '../store/records.ts';
 import { duplicateOf, type IndexedKey, keyValue } from './key-value.ts';
 
@@ -21,6 +22,7 @@ const unowned = (value: string): Holders => ({ hash: hash52(value), record: NOBO
 /** The values of one key that a transaction touches: read in bulk, changed in memory, written in bulk. */
 export class KeyLedger {
   private readonly values = new Map<string, Holders>();
+  private readonly index: DeferredIndex;
   private storedHashes: number[] = [];
   private readonly joined = new Map<string, { value: string; since: number }>();
   private readonly left = new Set<string>();
@@ -28,7 +30,10 @@ export class KeyLedger {
   constructor(
     private readonly channel: { readonly id: number; readonly name: string },
     readonly key: IndexedKey,
-  ) {}
+    indexes: DeferredIndexes,
+  ) {
+    this.index = indexes.of(ownersOf(key.id));
+  }
 
   /** Names a change that `move` will be given, before `load`. */
   expect(before: RecordState | undefined, after: RecordState): void {
@@ -43,7 +48,7 @@ export class KeyLedger {
   async load(tx: Transaction): Promise<void> {
     const hashes = new Set<number>();
     for (const { hash } of this.values.values()) hashes.add(hash);
-    const owners = await loadOwners(tx, this.key.id, [...hashes]);
+    const owners = await takeOwners(tx, this.index, [...hashes]);
     const records = await loadRecords(
       tx,
       this.channel.id,
@@ -105,7 +110,7 @@ export class KeyLedger {
     }
     removeWaiters(tx, this.key.id, [...heirs.values()]);
     const owned = [...this.values.values()].filter(({ record }) => record !== NOBODY);
-    replaceOwners(tx, this.key.id, this.storedHashes, owned);
+    replaceOwners(tx, this.index, this.storedHashes, owned);
 
     if (this.key.onDuplicate === 'allow') return [];
 

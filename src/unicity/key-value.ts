@@ -1,5 +1,6 @@
 import type { Channel, UniqueKey } from '../model/channel.ts';
 import type { RecordState } from '../model/record.ts';
+import type { Value } from '../model/values.ts';
 import type { Duplicate } from '../store/findings.ts';
 
 /** A unique key, or a field that points to a parent, whose index is the same but whose values may be shared. */
@@ -24,16 +25,18 @@ export function keysOf({ keys, fields }: Channel): Key[] {
 }
 
 /** The text by which records clash. A deleted record has none, and nor has one with a null or unknown part. */
-export function keyValue({ fields, ignoreCase, trim }: Key, record: RecordState | undefined): string | undefined {
+export function keyValue(key: Key, record: RecordState | undefined): string | undefined {
   if (!record || record.deleted) return undefined;
-  const parts: string[] = [];
-  for (const field of fields) {
-    const text = String(record.fields[field] ?? '');
-    const part = trim ? withoutSpaces(text) : text;
-    if (part === '') return undefined;
-    parts.push(ignoreCase ? lowerCase(part) : part);
-  }
-  return parts.length === 1 ? parts[0] : JSON.stringify(parts);
+  if (key.fields.length === 1) return partOf(key, record.fields[key.fields[0] as string]);
+  const parts = key.fields.map((field) => partOf(key, record.fields[field]));
+  return parts.includes(undefined) ? undefined : JSON.stringify(parts);
+}
+
+function partOf({ ignoreCase, trim }: Key, value: Value | undefined): string | undefined {
+  const text = String(value ?? '');
+  const part = trim ? withoutSpaces(text) : text;
+  if (part === '') return undefined;
+  return ignoreCase ? lowerCase(part) : part;
 }
 
 /** As SQL's TRIM, which leaves tabs and line ends. */

@@ -1,8 +1,8 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openKafkaLog } from '../../src/log/kafka/kafka-log.ts';
 import { openSqliteLog } from '../../src/log/sqlite-log.ts';
-import { lockFolder } from '../../src/sql/folder-lock.ts';
 import { openPostgres } from '../../src/sql/postgres-database.ts';
 import { openSqlite } from '../../src/sql/sqlite-database.ts';
 import type { Site } from './configs.ts';
@@ -10,7 +10,7 @@ import type { Site } from './configs.ts';
 // A site's store and log, opened behind the hub's back. They close with the test.
 
 function dataDir({ folder }: Site) {
-  lockFolder(join(folder, 'data'))();
+  mkdirSync(join(folder, 'data'), { recursive: true });
   return join(folder, 'data');
 }
 
