@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { Gate } from './access/gate.ts';
 import { alertJobs } from './alerts/alert-jobs.ts';
+import { watchLoops } from './alerts/loop-watch.ts';
 import { warehouseJobs } from './audit/warehouse-jobs.ts';
 import { type Job, NODE_SILENCE, Ownership } from './cluster/ownership.ts';
 import { runRetention } from './cluster/retention.ts';
@@ -16,6 +17,7 @@ import type { Clock } from './runtime/clock.ts';
 import { HandOff } from './runtime/hand-off.ts';
 import type { Meter } from './runtime/meter.ts';
 import { Supervisor } from './runtime/supervisor.ts';
+import { runSends } from './send/run-sends.ts';
 import { sourceJobs } from './sources/source-jobs.ts';
 import type { Database, Transaction } from './sql/database.ts';
 import { migrate } from './sql/migrate.ts';
@@ -25,6 +27,8 @@ import { STORE_MIGRATIONS } from './store/schema.ts';
 import { Stream, type StreamEntry } from './subscriber/stream.ts';
 import { Subscriber } from './subscriber/subscriber.ts';
 import type { Warehouse } from './warehouse/warehouse.ts';
+
+const LOOP_WATCH = 'loop watch';
 
 /** Everything outside the hub's own logic. */
 export interface Surroundings {
@@ -77,6 +81,7 @@ export class Engine implements Services {
     await migrate(surroundings.db, STORE_MIGRATIONS, 'store');
     const engine = new Engine(config, surroundings);
     await engine.switchTo(config, (tx) => offerConfig(tx, config.digest, surroundings.node, NODE_SILENCE));
+    engine.supervisor.start(LOOP_WATCH, watchLoops(engine));
     return engine;
   }
 
@@ -101,6 +106,7 @@ export class Engine implements Services {
   /** Finishes the work in hand, and gives up this node's jobs. */
   async stop(): Promise<void> {
     this.lifetime.abort();
+    await this.supervisor.stop(LOOP_WATCH);
     await this.stopJobs();
   }
 
@@ -141,6 +147,7 @@ export class Engine implements Services {
     this.warehouse = config.warehouse && surroundings.openWarehouse(config.warehouse);
 
     const jobs = new Map<string, Job>([...sourceJobs(this), ...warehouseJobs(this), ...alertJobs(this)]);
+    jobs.set('sends', (fence, loop) => runSends(this, fence, loop));
     jobs.set('retention', (_fence, loop) => runRetention(parts, streams, loop));
     for (const stream of streams) {
       jobs.set(`channel ${stream.channel.name}`, (fence, loop) => new Subscriber(parts, stream, fence, loop).run());

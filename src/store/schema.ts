@@ -4,6 +4,7 @@ import { ADMIN_ACTION_TABLES } from './admin-actions.ts';
 import { ALERT_TABLES } from './alerts.ts';
 import { DEFERRED_INDEX_TABLES } from './deferred-index.ts';
 import { QUERY_RESULT_TABLES } from './query-results.ts';
+import { SEND_TABLES } from './sends.ts';
 import { SESSION_TABLES } from './sessions.ts';
 import { SHARED_CHANNEL_TABLES } from './shared-channel.ts';
 import { SOURCE_TABLES } from './sources.ts';
@@ -97,6 +98,7 @@ export const STORE_MIGRATIONS: Migrations = [
     ...ALERT_TABLES,
     ...ADMIN_ACTION_TABLES,
     ...QUERY_RESULT_TABLES,
+    ...SEND_TABLES,
     ...SESSION_TABLES,
     ...SHARED_CHANNEL_TABLES,
     ...SOURCE_TABLES,
