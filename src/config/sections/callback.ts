@@ -25,10 +25,6 @@ export interface Callback {
   readonly validFor: Milliseconds;
 }
 
-export function callbackOf(destination: Destination): Callback | undefined {
-  return destination.type === 'outbound-message' ? destination.callback : undefined;
-}
-
 /** Whether a token that travels to this URL stays off the open network. */
 export function mayCarrySession(url: string): boolean {
   const { protocol, hostname } = new URL(url);

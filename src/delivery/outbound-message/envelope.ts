@@ -11,11 +11,14 @@ import { inWireOrder, OUTBOUND_NAMESPACE, SOBJECT_NAMESPACE, XSD_NAMESPACE } fro
 export interface Sender {
   readonly organizationId: string;
   readonly publicUrl: string;
+  /** Gives a token that is good by the time that it is given. Absent if the listener may not call back with one. */
+  readonly sessionId?: () => Promise<string>;
 }
 
 type Reader = (message: Message) => Value | undefined;
 
 const NIL_ID = '     <sf:Id xsi:nil="true"/>\n';
+const NIL_SESSION = '<SessionId xsi:nil="true"/>';
 const TAIL = '  </notifications>\n </soapenv:Body>\n</soapenv:Envelope>';
 
 function readerOf(field: Field): Reader {
@@ -34,7 +37,7 @@ function headOf({ actionId, apiVersion }: OutboundMessageDestination, { organiza
   <notifications xmlns="${OUTBOUND_NAMESPACE}">
    <OrganizationId>${organizationId}</OrganizationId>
    <ActionId>${actionId}</ActionId>
-   <SessionId xsi:nil="true"/>
+   ${NIL_SESSION}
    <EnterpriseUrl>${callbackUrl('c')}</EnterpriseUrl>
    <PartnerUrl>${callbackUrl('u')}</PartnerUrl>
 `;
@@ -47,7 +50,7 @@ function headOf({ actionId, apiVersion }: OutboundMessageDestination, { organiza
 export function envelopeWriter(
   destination: OutboundMessageDestination,
   sender: Sender,
-): (batch: readonly Notification[]) => Buffer {
+): (batch: readonly Notification[], sessionId?: string) => Buffer {
   const head = headOf(destination, sender);
   const openRecord = `</Id>\n    <sObject xsi:type="sf:${destination.channel.name}" xmlns:sf="${SOBJECT_NAMESPACE}">\n`;
   const readId: Reader = destination.idField
@@ -60,8 +63,8 @@ export function envelopeWriter(
     close: `</sf:${field.name}>\n`,
   }));
 
-  return (batch) => {
-    let xml = head;
+  return (batch, sessionId) => {
+    let xml = sessionId ? head.replace(NIL_SESSION, `<SessionId>${sessionId}</SessionId>`) : head;
     for (const { id, message } of batch) {
       const recordId = readId(message) ?? null;
       xml += `   <Notification>\n    <Id>${id}${openRecord}`;

@@ -20,7 +20,10 @@ export function outboundMessageTransport(destination: OutboundMessageDestination
   }
 
   return {
-    send: (batch, witness) => sender.post({ headers: HEADERS, body: envelopeOf(batch), batch, witness, judge }),
+    async send(batch, witness) {
+      const body = envelopeOf(batch, await hub.sessionId?.());
+      return sender.post({ headers: HEADERS, body, batch, witness, judge });
+    },
     close: () => sender.close(),
   };
 }
