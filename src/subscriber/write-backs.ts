@@ -2,19 +2,25 @@ import type { Field } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
 import type { StoredRecord } from '../model/record.ts';
 
+/** Others may give an owned field its first value, as when existing rows are loaded, but never change it. */
+export function isLockedTo(writer: string | undefined, { name, owner }: Field, stored: StoredRecord): boolean {
+  if (owner === undefined || owner === writer) return false;
+  return (stored.fields[name] ?? null) !== null || stored.written?.includes(name) === true;
+}
+
 /** The event as it applies to a record on which listeners have written, or may alone write, some fields. */
 export function withWriteBacks(stored: StoredRecord | undefined, event: Event, owned: readonly Field[]): Event {
   const { origin } = event;
-  if (!stored || stored.deleted || !(stored.written || origin.merges || owned.length > 0)) return event;
+  if (!stored || !(stored.written || origin.merges || owned.length > 0)) return event;
+  // Only an undelete brings the old record back. Any other change makes a new one under its ID.
+  if (stored.deleted && event.change !== 'undelete') return event;
 
   const fields = { ...event.fields };
   for (const name of stored.written ?? []) {
     if (!(name in fields) && event.change !== 'update') fields[name] = stored.fields[name] ?? null;
   }
-  // Others may give an owned field its first value, as when existing rows are loaded, but never change it.
-  for (const { name, owner } of owned) {
-    const value = stored.fields[name] ?? null;
-    if (owner !== origin.writer && (value !== null || stored.written?.includes(name))) fields[name] = value;
+  for (const field of owned) {
+    if (isLockedTo(origin.writer, field, stored)) fields[field.name] = stored.fields[field.name] ?? null;
   }
   return { ...event, fields, change: origin.merges ? 'update' : event.change };
 }
