@@ -1,30 +1,50 @@
 import type { Channel } from '../../model/channel.ts';
+import { asSalesforceId } from '../../model/salesforce-id.ts';
 import type { Services } from '../../operations/services.ts';
-import { type Caller, hasRight } from '../caller.ts';
-import type { Access, Relationships } from '../describe.ts';
-import type { NewRecord, RestRequest, RestRoute } from '../rest/route.ts';
-import { failedSave, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import type { Caller } from '../caller.ts';
+import type { Access } from '../describe.ts';
+import { channelOf, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
+import { notFound } from '../salesforce-error.ts';
+import { accessTo, destinationsOf } from './access.ts';
+import { SeveralRecords } from './identifiers.ts';
+import { recordUrl } from './record-json.ts';
+import { READ_ROUTES } from './rest-reads.ts';
+import { WRITE_ROUTES } from './rest-writes.ts';
+
+export { relationshipsOf } from './relationships.ts';
+export { createRecords } from './rest-writes.ts';
+
+/** A key's value that several records have is answered with their URLs. */
+function offeringChoices(route: RestRoute): RestRoute {
+  return {
+    ...route,
+    async handle(request) {
+      try {
+        return await route.handle(request);
+      } catch (error) {
+        if (!(error instanceof SeveralRecords)) throw error;
+        return { status: 300, body: error.ids.map((id) => recordUrl(request.version, channelOf(request).name, id)) };
+      }
+    },
+  };
+}
+
+/** Some listeners ask for the name of the message that an `ActionId` stands for. */
+function describeAction(request: RestRequest): RestReply {
+  const wanted = asSalesforceId(request.params.id ?? '');
+  const destination = destinationsOf(request).find(({ actionId }) => actionId === wanted);
+  if (!destination) throw notFound();
+  const { actionId: Id, name: Name } = destination;
+  return { status: 200, body: { attributes: { type: 'WorkflowOutboundMessage' }, Id, Name } };
+}
 
 /** Every REST call on an object but describe and `POST composite/sobjects`. */
-export const RECORD_ROUTES: readonly RestRoute[] = [];
-
-/** Creates the records of objects in a `POST composite/sobjects`, and gives a result for each, in order. */
-export async function createRecords(
-  _request: RestRequest,
-  records: readonly NewRecord[],
-  _allOrNone: boolean,
-): Promise<SaveResult[]> {
-  return records.map(({ channel }) =>
-    failedSave(new SalesforceError(400, 'INVALID_TYPE', `Records of ${channel.name} cannot be created here.`)),
-  );
-}
+export const RECORD_ROUTES: readonly RestRoute[] = [
+  ...[...READ_ROUTES, ...WRITE_ROUTES].map(offeringChoices),
+  { method: 'GET', path: 'tooling/sobjects/WorkflowOutboundMessage/{id}', handle: describeAction },
+];
 
 /** What the caller may do with an object's records. Describe shows only the objects to which it has some access. */
-export function objectAccess(_hub: Services, caller: Caller, { name }: Channel): Access {
-  return { read: hasRight(caller, 'subscribe', name), write: hasRight(caller, 'publish', name) };
-}
-
-/** The names by which SOQL reaches an object's parents and children, for describe. */
-export function relationshipsOf(_request: RestRequest, _channel: Channel): Relationships | undefined {
-  return undefined;
+export function objectAccess(hub: Services, caller: Caller, channel: Channel): Access {
+  return accessTo({ hub, caller }, channel);
 }

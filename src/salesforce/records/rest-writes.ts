@@ -1,0 +1,130 @@
+import type { Channel } from '../../model/channel.ts';
+import { isPlainObject, shown } from '../../model/values.ts';
+import { malformed } from '../rest/publish.ts';
+import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
+import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { isIdName, keyOn } from './identifiers.ts';
+import { recordUrl } from './record-json.ts';
+import { listIn } from './rest-reads.ts';
+import { deletionsOf, idByKey } from './retrieve.ts';
+import { type Outcome, orRefusal, type Saved, save, saveResult, withinLimit } from './save.ts';
+import { creating, deleting, type Given, updating, upserting, type Write, writable } from './write.ts';
+
+/** Before this version, an upsert that updates has no body in its answer. */
+const FIRST_WITH_CREATED = 46;
+
+const objectOf = (request: RestRequest): Channel => writable(request, channelOf(request).name);
+
+function givenIn(input: unknown): Given {
+  if (!isPlainObject(input))
+    throw malformed(`A record must be a JSON object with its fields, not ${shown(input ?? null)}.`);
+  const { attributes: _, ...fields } = input;
+  return fields;
+}
+
+async function saveOne(request: RestRequest, write: Write): Promise<Saved> {
+  const [outcome] = await save(request, [write]);
+  if (outcome instanceof SalesforceError) throw outcome;
+  return outcome as Saved;
+}
+
+async function saveQuietly(request: RestRequest, write: Write): Promise<RestReply> {
+  await saveOne(request, write);
+  return { status: 204 };
+}
+
+function createdReply(request: RestRequest, saved: Saved, more?: object): RestReply {
+  const Location = recordUrl(request.version, channelOf(request).name, saved.id);
+  return { status: 201, body: { ...saveResult(saved), ...more }, headers: { Location } };
+}
+
+async function createOne(request: RestRequest): Promise<RestReply> {
+  return createdReply(request, await saveOne(request, creating(objectOf(request), givenIn(request.body))));
+}
+
+async function upsertOne(request: RestRequest): Promise<RestReply> {
+  const { field = '', value } = request.params;
+  const mayCreate = request.query.get('updateOnly') !== 'true';
+  const saved = await saveOne(request, upserting(objectOf(request), field, givenIn(request.body), value, mayCreate));
+  if (saved.created) return createdReply(request, saved, { created: true });
+  if (Number(request.version) < FIRST_WITH_CREATED) return { status: 204 };
+  return { status: 200, body: { ...saveResult(saved), created: false } };
+}
+
+async function deleteOne(request: RestRequest): Promise<RestReply> {
+  const { field = 'Id', value = '' } = request.params;
+  const channel = objectOf(request);
+  const id = await idByKey(request, channel, field, value);
+  if (id === undefined) throw notFound();
+  return saveQuietly(request, deleting(channel, id));
+}
+
+/** Saves the records of a collection. `read` is given each one's `attributes.type`, if it has one. */
+function saveMany(request: RestRequest, read: (type: string | undefined, given: Given) => Write): Promise<Outcome[]> {
+  const { records, allOrNone } = isPlainObject(request.body) ? request.body : {};
+  if (!Array.isArray(records)) throw malformed('The body must be a JSON object with a list of records.');
+  const writes = withinLimit(records).map((item) => {
+    const type: unknown = item?.attributes?.type;
+    return orRefusal(() => read(typeof type === 'string' ? type : undefined, givenIn(item)));
+  });
+  return save(request, writes, allOrNone === true || allOrNone === 'true');
+}
+
+async function updateMany(request: RestRequest): Promise<RestReply> {
+  const outcomes = await saveMany(request, (type, given) => {
+    if (type === undefined) throw new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
+    return updating(writable(request, type), given);
+  });
+  return { status: 200, body: outcomes.map(saveResult) };
+}
+
+async function upsertMany(request: RestRequest): Promise<RestReply> {
+  const { field = '' } = request.params;
+  const channel = objectOf(request);
+  if (!isIdName(field)) keyOn(channel, field);
+  const outcomes = await saveMany(request, (type = channel.name, given) => {
+    if (type.toLowerCase() === channel.name.toLowerCase()) return upserting(channel, field, given);
+    throw new SalesforceError(400, 'INVALID_TYPE', `The URL is for ${channel.name}, not for ${shown(type)}.`);
+  });
+  const body = outcomes.map((outcome) => ({
+    ...saveResult(outcome),
+    created: 'created' in outcome && outcome.created,
+  }));
+  return { status: 200, body };
+}
+
+async function deleteMany(request: RestRequest): Promise<RestReply> {
+  const writes = await deletionsOf(request, listIn(request, 'ids'));
+  return {
+    status: 200,
+    body: (await save(request, writes, request.query.get('allOrNone') === 'true')).map(saveResult),
+  };
+}
+
+/** Creates the records of objects in a `POST composite/sobjects`, and gives a result for each, in order. */
+export async function createRecords(
+  request: RestRequest,
+  records: readonly NewRecord[],
+  allOrNone: boolean,
+): Promise<SaveResult[]> {
+  const writes = records.map(({ channel, fields }) =>
+    orRefusal(() => creating(writable(request, channel.name), fields)),
+  );
+  return (await save(request, writes, allOrNone)).map(saveResult);
+}
+
+export const WRITE_ROUTES: readonly RestRoute[] = [
+  { method: 'POST', path: 'sobjects/{object}', handle: createOne },
+  { method: 'POST', path: 'sobjects/{object}/Id', handle: createOne },
+  {
+    method: 'PATCH',
+    path: 'sobjects/{object}/{value}',
+    handle: (request) => saveQuietly(request, updating(objectOf(request), givenIn(request.body), request.params.value)),
+  },
+  { method: 'PATCH', path: 'sobjects/{object}/{field}/{value}', handle: upsertOne },
+  { method: 'DELETE', path: 'sobjects/{object}/{value}', handle: deleteOne },
+  { method: 'DELETE', path: 'sobjects/{object}/{field}/{value}', handle: deleteOne },
+  { method: 'PATCH', path: 'composite/sobjects', handle: updateMany },
+  { method: 'PATCH', path: 'composite/sobjects/{object}/{field}', handle: upsertMany },
+  { method: 'DELETE', path: 'composite/sobjects', handle: deleteMany },
+];
