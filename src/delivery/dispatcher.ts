@@ -36,6 +36,12 @@ export interface DispatcherParts {
 const POLL = 15 * SECOND;
 /** How long a checked fence is good for sending. Far less than a takeover needs, so a node that wakes from a pause sends nothing. */
 const FENCE_TRUST = 3 * SECOND;
+/**
+ * While the courier has this many rounds of requests in hand, it needs no step to go on, so results gather for a moment.
+ * A transaction for every few requests is the largest cost of a destination that takes one message at a time.
+ */
+const AMPLE_ROUNDS = 50;
+const GATHER = SECOND / 50;
 /** How long a stop waits for the requests in flight. Those that it cuts off are sent again after the restart. */
 const STOP_GRACE = 5 * SECOND;
 
@@ -113,6 +119,7 @@ export class Dispatcher {
       const cancel = wakeAt === undefined ? undefined : parts.clock.after(wakeAt - parts.clock.now(), loop.wake);
       await loop.idle(POLL);
       cancel?.();
+      if (this.window.fresh.size > AMPLE_ROUNDS * this.policy.batchSize * this.policy.concurrency) await sleep(GATHER);
     }
     await Promise.race([Promise.all(courier.inFlight), sleep(STOP_GRACE, undefined, { ref: false })]);
     await this.step();
