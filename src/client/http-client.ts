@@ -27,7 +27,9 @@ export class HttpClient {
 
   /** `tls` holds PEM text. */
   constructor(tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string }) {
-    const options = { connect: { ...tls }, headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES };
+    // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the check off.
+    const connect = { ...tls, rejectUnauthorized: true };
+    const options = { connect, headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES };
     this.direct = new Agent(options);
     this.outside = () => (this.proxied ??= new EnvHttpProxyAgent(options));
   }

@@ -29,7 +29,10 @@ export function replayIdOf(data: unknown): number | undefined {
 export function identityOf({ event, payload }: StreamedEvent): string {
   const header = payload?.ChangeEventHeader;
   if (event?.EventUuid) return event.EventUuid;
-  if (header?.transactionKey) return `${header.transactionKey}.${header.sequenceNumber}.${header.changeType}`;
+  if (header?.transactionKey) {
+    // A hub's key is its publisher's event ID, which another object or a later day may have too.
+    return `${header.transactionKey}.${header.sequenceNumber}.${header.commitTimestamp}.${header.entityName}`;
+  }
   return `${event?.replayId}@${header?.commitTimestamp ?? payload?.CreatedDate}`;
 }
 

@@ -53,6 +53,7 @@ async function run(options: SubscriberOptions, start: number, signal: AbortSigna
   const source = (options.name ?? '') + channel;
   const access = { url: options.url.replace(/\/+$/, ''), token: options.secret };
   const http = new HttpClient();
+  const subscription = { http, logIn: async () => access, apiVersion: '66.0', channel, signal };
   let ready = false;
   let refusal: Error | undefined;
 
@@ -74,14 +75,7 @@ async function run(options: SubscriberOptions, start: number, signal: AbortSigna
   for (let failures = 1; !signal.aborted && !refusal; failures++) {
     try {
       const replayId = inbox.position(source) ?? start;
-      for await (const step of follow({
-        http,
-        logIn: async () => access,
-        apiVersion: '66.0',
-        channel,
-        replayId,
-        signal,
-      })) {
+      for await (const step of follow({ ...subscription, replayId })) {
         take(step);
         if (refusal) break;
       }

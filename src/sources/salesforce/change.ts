@@ -111,18 +111,32 @@ function gapOf({ entity, header, id }: RecordChange, { known, row }: Lookup): Ef
   return { change: revives ? 'undelete' : 'update', fields: values, previous: entity.unasked };
 }
 
+/** An org leaves out the fields that are empty, but a hub those that its publisher did not give again. */
+function undeleteOf(change: RecordChange, lookup: Lookup): Effect {
+  const { entity, id } = change;
+  const { known } = lookup;
+  const given = { ...entity.pick({ Id: id }), ...valuesIn(change, lookup) };
+  const isEmpty = (name: string): boolean => !!known && isKnown(known, name) && (known.fields[name] ?? null) === null;
+  const inDoubt = Object.keys(entity.nulls).some((name) => !(name in given || isEmpty(name)));
+  const current = inDoubt ? lookup.row() : undefined;
+  return {
+    change: 'undelete',
+    fields: { ...(current && entity.valuesOf(current)), ...given },
+    previous: entity.unasked,
+  };
+}
+
 /** What a change does to the hub's record, if anything. Throws `Unreadable`. */
 export function effectOf(change: RecordChange, lookup: Lookup): Effect | undefined {
   const { entity, header, id } = change;
-  const whole = (): Values => ({ ...entity.nulls, ...entity.pick({ Id: id }), ...valuesIn(change, lookup) });
   switch (header.changeType) {
     // A load may have brought the record already.
     case 'CREATE':
-      return { change: 'upsert', fields: whole() };
+      return { change: 'upsert', fields: { ...entity.nulls, ...entity.pick({ Id: id }), ...valuesIn(change, lookup) } };
     case 'UPDATE':
       return updateOf(change, lookup);
     case 'UNDELETE':
-      return { change: 'undelete', fields: whole(), previous: entity.unasked };
+      return undeleteOf(change, lookup);
     case 'DELETE':
     case 'GAP_DELETE':
       return { change: 'delete', fields: restOf(change, {}, lookup) };

@@ -15,13 +15,13 @@ test('creates, updates, deletes and undeletes arrive from the oldest on, with ev
   org.change('UPDATE', A, { Amount: null, StageName: 'Won' });
   org.change('UPDATE', A, { Undeclared__c: 2 });
   org.change('DELETE', A);
-  await crm.reach(org.change('UNDELETE', A, { Name: 'Acme' }));
+  await crm.reach(org.change('UNDELETE', A, { Name: 'Acme', StageName: 'Open' }));
 
   expect(crm.sent()).toEqual([
     { Id: A, ChangeType: 'CREATE', Name: 'Acme', Amount: '1234567890123456.78' },
     { Id: A, ChangeType: 'UPDATE', Name: 'Acme', StageName: 'Won' },
     { Id: A, ChangeType: 'DELETE', Name: 'Acme', StageName: 'Won' },
-    { Id: A, ChangeType: 'UNDELETE', Name: 'Acme' },
+    { Id: A, ChangeType: 'UNDELETE', Name: 'Acme', StageName: 'Open' },
   ]);
   expect(org.queries).toEqual([]);
 });
@@ -63,6 +63,15 @@ test('a delete of an unknown record gets its values from the recycle bin', async
   crm.org.write(A, { Name: 'Acme' });
   await crm.reach(crm.org.change('DELETE', A));
   expect(crm.sent()).toEqual([{ Id: A, Name: 'Acme' }]);
+});
+
+test('an undelete that leaves out a known value has it checked with the org', async () => {
+  const crm = await startCrm();
+  crm.org.change('CREATE', A, { Name: 'Acme', StageName: 'Open' });
+  crm.org.change('DELETE', A);
+  crm.org.write(A, { StageName: null });
+  await crm.reach(crm.org.change('UNDELETE', A));
+  expect(crm.sent().at(-1)).toEqual({ Id: A, Name: 'Acme' });
 });
 
 test('the parts of compound fields go by their REST names, and a joined name is fetched', async () => {
