@@ -22,7 +22,8 @@ const exactNumber = (text: string): number | string => (isSafeNumber(text) ? Num
 
 /** A number that a double would round comes as text. The slower parser runs only where there may be one. */
 function parseExactly(text: string): unknown {
-  return /[:,[]\s*-?[\d.]{16}/.test(text) ? parse(text, null, exactNumber) : JSON.parse(text);
+  if (!/[:,[]\s*-?[\d.]{16}/.test(text)) return JSON.parse(text);
+  return parse(text, null, { parseNumber: exactNumber, onDuplicateKey: ({ newValue }) => newValue });
 }
 
 /** Throws a `SubscriptionError` for anything but Bayeux messages. */

@@ -7,7 +7,8 @@ export function messagesOf(data: unknown, channel: string, source: string): Mess
   const header = streamed.payload?.ChangeEventHeader;
   const id = identityOf(streamed);
   const message = { source, replayId: replayIdOf(data), fields: flatFields(streamed) as Record<string, FieldValue> };
-  if (!header) return [{ id, object: streamed.event?.EventApiName ?? channel.replace(/^.*\//, ''), ...message }];
+  if (!header?.recordIds?.length)
+    return [{ id, object: streamed.event?.EventApiName ?? channel.replace(/^.*\//, ''), ...message }];
   return header.recordIds.map((recordId) => ({
     id: `${id}/${recordId}`,
     object: header.entityName,

@@ -110,7 +110,7 @@ export class Entity {
     return this.description?.fields.some(({ name }) => name === field) ?? false;
   }
 
-  private async query(clauses: string, whole: boolean): Promise<Rows> {
+  private async query(clauses: string, whole: boolean, again = true): Promise<Rows> {
     await this.describe();
     const mapped = streamedFields(this.description as Description).filter(
       ({ name }) => this.map.fedBy(name).length > 0,
@@ -122,9 +122,11 @@ export class Entity {
       const reply = await this.org.request('GET', path);
       const { records, nextRecordsUrl } = (reply.body ?? {}) as { records?: Row[]; nextRecordsUrl?: string };
       if (reply.status !== 200 || !Array.isArray(records)) {
-        // A field may have gone.
-        if (reply.status === 400) this.describedAt = Number.NEGATIVE_INFINITY;
-        throw this.org.refusal(reply);
+        const error = this.org.refusal(reply);
+        if (error.code !== 'INVALID_FIELD' || !again) throw error;
+        // The field has gone since the last describe.
+        this.describedAt = Number.NEGATIVE_INFINITY;
+        return this.query(clauses, whole, false);
       }
       rows.push(...records);
       if (!nextRecordsUrl || (!whole && rows.length > 0)) {

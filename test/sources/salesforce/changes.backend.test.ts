@@ -192,6 +192,16 @@ test('a declared field that the org lacks is reported, and its messages are held
   expect(await crm.hub.messages()).toMatchObject([{ state: 'held', reason: expect.stringContaining('Region__c') }]);
 });
 
+test('a field that the org takes away is reported, and a fetch goes on without it', async () => {
+  const crm = await startCrm({ erp: { fields: ['Name', 'Amount'] } });
+  await crm.reach(crm.org.change('CREATE', A, { Name: 'first' }));
+  delete crm.org.objects.Opportunity.Description;
+  crm.org.write(B, { Name: 'second' });
+  await crm.reach(crm.org.change('UPDATE', B, { Amount: 1 }));
+  expect(crm.listener.values('Name')).toEqual(['first', 'second']);
+  expect(await crm.status()).toMatchObject({ missing: ['Opportunity.Description'], unread: 0 });
+});
+
 test('a shared channel feeds the declared objects under their own names, and leaves the rest', async () => {
   const channel = '/data/ChangeEvents';
   const crm = await startCrm({
