@@ -52,3 +52,14 @@ test('a wrong name or value is refused, and an org is sent no made-up value', as
   expect(await detail('erp', { id: 'o1', fields: { Amount: 'lots' } })).toContain('Amount must be a number');
   expect(requests).toEqual([]);
 });
+
+test('a SessionId is hidden in the request that is shown, and in a reply that quotes it', async () => {
+  const sessionIn = (body) => /<SessionId>(.+)<\/SessionId>/.exec(body)[1];
+  const { url, requests } = await scriptedServer((response, { body }) =>
+    response.writeHead(500).end(`Bad session ${sessionIn(body)}`),
+  );
+  const hub = await startTestHub(orders(url, { erp: { callback: { read: ['Opportunity'] } } }));
+  const result = await hub.post('/v1/destinations/erp/test');
+  expect(result.reply).toContain('Bad session ***');
+  expect(JSON.stringify(result)).not.toContain(sessionIn(requests[0].body));
+});
