@@ -33,6 +33,8 @@ const FETCH_VERSION = 11;
 const NEGOTIATED = ['Metadata', 'ListOffsets', 'InitProducerId', 'CreateTopics', 'DescribeConfigs', 'DeleteRecords'];
 const ALL_REPLICAS = -1;
 const READ_UNCOMMITTED = 0;
+const READ_COMMITTED = 1;
+const METADATA_WITH_IDS = 10;
 const TOPIC_RESOURCE = 2;
 
 export interface SessionOptions {
@@ -44,30 +46,47 @@ export interface SessionOptions {
   readonly onSocket: (socket: Socket) => void;
 }
 
+export interface FetchedPartition {
+  readonly partition: number;
+  readonly error?: Error;
+  readonly end: number;
+  /** Where the first transaction that is still open starts, or else the end. */
+  readonly stableEnd: number;
+  readonly aborted: readonly { producerId: string; firstOffset: number }[];
+  readonly batches: Buffer;
+}
+
+export interface FetchLimits {
+  readonly maxWaitTime: number;
+  readonly maxBytes: number;
+  readonly partitionBytes: number;
+}
+
 /** kafkajs wraps the errors of some requests, and the wrapper does not say what the broker did. */
 function unwrap(error: { errors?: Error[]; partitions?: { error: Error }[] }): never {
   throw error.errors?.[0] ?? error.partitions?.[0]?.error ?? error;
 }
 
-/** Has the `type` and `retriable` of one of Kafka's error codes. */
-export function errorOfCode(code: number): Error {
-  return createErrorFromCode(code);
-}
-
 /** kafkajs's own reply decodes every record. This one stops short of them. */
 const fetchResponse = {
-  decode(payload: Buffer): { clientSideThrottleTime: number; errorCode: number; end?: number; batches?: Buffer } {
+  decode(payload: Buffer): { clientSideThrottleTime: number; errorCode: number; partitions: FetchedPartition[] } {
     const reply = new Decoder(payload);
     const head = { clientSideThrottleTime: reply.readInt32(), errorCode: reply.readInt16() };
+    const offset = (): number => Number(reply.readInt64());
+    function fetched(): FetchedPartition {
+      const [partition, errorCode, end, stableEnd] = [reply.readInt32(), reply.readInt16(), offset(), offset()];
+      reply.forward(8); // start
+      const aborted = reply.readArray(() => ({ producerId: String(reply.readInt64()), firstOffset: offset() }));
+      reply.forward(4); // preferred replica
+      const error = errorCode === 0 ? undefined : createErrorFromCode(errorCode);
+      return { partition, error, end, stableEnd, aborted, batches: reply.readBytes() ?? Buffer.alloc(0) };
+    }
     reply.forward(4); // session
-    if (reply.readInt32() === 0) return { ...head, end: 0 }; // A throttled reply has no topic.
-    reply.readString(); // topic
-    reply.forward(8); // partition count, partition
-    const errorCode = reply.readInt16();
-    const end = Number(reply.readInt64());
-    reply.forward(16); // last stable offset, start
-    reply.forward(16 * Math.max(reply.readInt32(), 0) + 4); // aborted transactions, preferred replica
-    return { ...head, errorCode, end, batches: reply.readBytes() };
+    const topics = reply.readArray(() => {
+      reply.readString(); // topic
+      return reply.readArray(fetched);
+    });
+    return { ...head, partitions: topics.flat() };
   },
   parse<Reply extends { errorCode: number }>(reply: Reply): Reply {
     if (reply.errorCode !== 0) throw createErrorFromCode(reply.errorCode);
@@ -75,7 +94,26 @@ const fetchResponse = {
   },
 };
 
-/** The requests that the hub makes of one broker, over one socket, always about partition 0. It never retries. */
+function decodeTopicId(payload: Buffer): { id: string } {
+  const reply = new Decoder(payload);
+  reply.readTaggedFields();
+  reply.forward(4); // throttle
+  reply.readUVarIntArray(() => {
+    reply.forward(4); // broker
+    reply.readUVarIntString(); // host
+    reply.forward(4); // port
+    reply.readUVarIntString(); // rack
+    reply.readTaggedFields();
+  });
+  reply.readUVarIntString(); // cluster
+  reply.forward(5); // controller, topic count
+  const errorCode = reply.readInt16();
+  if (errorCode !== 0) throw createErrorFromCode(errorCode);
+  reply.readUVarIntString(); // name
+  return { id: reply.readBytes(16).toString('base64url') };
+}
+
+/** The requests that the hub makes of one broker, over one socket. The log's are about partition 0. It never retries. */
 export class BrokerSession {
   private readonly broker;
   private readonly connection;
@@ -178,25 +216,49 @@ export class BrokerSession {
       rackId: '',
       topics: [{ topic, partitions: [{ partition: 0, fetchOffset: String(offset), maxBytes }] }],
     });
-    const { end, batches } = await this.connection.send({ request, response: fetchResponse });
-    return { end, batches: batches ?? Buffer.alloc(0) };
+    const [fetched] = (await this.connection.send({ request, response: fetchResponse })).partitions;
+    if (fetched?.error) throw fetched.error;
+    return fetched ?? { end: 0, batches: Buffer.alloc(0) }; // A throttled reply has no topic.
   }
 
-  /** Sends a request whose reply the caller reads itself, from after the correlation ID. */
-  exchange(name: 'Fetch' | 'Metadata' | 'ListOffsets', version: number, body: Buffer): Promise<Buffer> {
-    const encode = (): unknown => new Encoder().writeBuffer(body);
-    const request = { apiKey: apiKeys[name], apiVersion: version, apiName: name, encode };
-    const response = {
-      decode: (payload: Buffer) => ({ payload }),
-      parse: ({ payload }: { payload: Buffer }) => payload,
-    };
-    return this.connection.send({ request, response });
+  /** Waits for records in any of the partitions, and gives none of a transaction that is still open. */
+  async fetchCommitted(
+    topic: string,
+    offsets: readonly (readonly [partition: number, offset: number])[],
+    { partitionBytes: maxBytes, ...limits }: FetchLimits,
+  ): Promise<FetchedPartition[]> {
+    const partitions = offsets.map(([partition, offset]) => ({ partition, fetchOffset: String(offset), maxBytes }));
+    const { request } = requests.Fetch.protocol({ version: FETCH_VERSION })({
+      ...limits,
+      isolationLevel: READ_COMMITTED,
+      minBytes: 1,
+      rackId: '',
+      topics: [{ topic, partitions }],
+    });
+    return (await this.connection.send({ request, response: fetchResponse })).partitions;
+  }
+
+  /** What tells a topic from an earlier one of its name. Brokers before Kafka 2.8 have none. */
+  async topicId(topic: string): Promise<string | undefined> {
+    const { minVersion, maxVersion } = this.broker.versions[apiKeys.Metadata];
+    if (minVersion > METADATA_WITH_IDS || maxVersion < METADATA_WITH_IDS) return undefined;
+    const encode = (): unknown =>
+      new Encoder()
+        .writeUVarInt(0) // the header's tags
+        .writeUVarInt(2) // one topic
+        .writeBuffer(Buffer.alloc(16)) // its ID
+        .writeUVarIntString(topic)
+        .writeBuffer(Buffer.alloc(5)); // its tags, three flags, tags
+    const request = { apiKey: apiKeys.Metadata, apiVersion: METADATA_WITH_IDS, apiName: 'Metadata', encode };
+    const response = { decode: decodeTopicId, parse: (reply: unknown) => reply };
+    const { id } = await this.connection.send({ request, response });
+    return /^A+$/.test(id) ? undefined : id;
   }
 
   /** For a time, the first offset that is not older, or -1. */
-  async offset(topic: string, at: 'start' | 'end' | number): Promise<number> {
+  async offset(topic: string, at: 'start' | 'end' | number, partition = 0): Promise<number> {
     const timestamp = typeof at === 'number' ? Math.max(Math.ceil(at), 0) : { start: -2, end: -1 }[at];
-    const topics = [{ topic, partitions: [{ partition: 0, timestamp }] }];
+    const topics = [{ topic, partitions: [{ partition, timestamp }] }];
     const { responses } = await this.broker.listOffsets({ isolationLevel: READ_UNCOMMITTED, topics });
     return Number(responses[0].partitions[0].offset);
   }

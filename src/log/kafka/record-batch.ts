@@ -22,8 +22,8 @@ export const AT = {
 } as const;
 
 const MAGIC = 2;
-const COMPRESSED = 0x07;
-const TRANSACTIONAL = 0x10;
+export const COMPRESSED = 0x07;
+export const TRANSACTIONAL = 0x10;
 
 /** The most that a record takes beside its key and value. */
 const RECORD_OVERHEAD = 32;
@@ -105,51 +105,70 @@ export function encodeBatch(records: readonly NewRecord[], identity: BatchIdenti
   return buffer.subarray(0, at);
 }
 
-function* recordsOf(batch: Buffer, from: number): Generator<StoredRecord> {
-  const base = Number(batch.readBigInt64BE(AT.baseOffset));
-  if (batch[AT.magic] !== MAGIC || crc32c(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.crc)) {
-    throw new Error(`The batch at offset ${base} is damaged: its checksum is wrong.`);
-  }
+/** Reads the parts of records one after another. */
+export class RecordCursor {
+  constructor(
+    private readonly buffer: Buffer,
+    public at: number,
+  ) {}
 
-  const attributes = batch.readInt16BE(AT.attributes);
-  if (attributes & (COMPRESSED | TRANSACTIONAL)) {
-    const other = attributes & TRANSACTIONAL ? 'part of a transaction' : 'compressed';
-    const last = base + batch.readInt32BE(AT.lastOffsetDelta);
-    for (let offset = Math.max(base, from); offset <= last; offset++) yield { offset, other };
-    return;
-  }
-
-  let at: number = AT.records;
-  function varint(): number {
+  varint(): number {
     let value = 0;
     for (let scale = 1, byte = 128; byte > 127; scale *= 128) {
-      byte = batch[at++] as number;
+      byte = this.buffer[this.at++] as number;
       value += (byte & 127) * scale;
     }
     return value % 2 ? -(value + 1) / 2 : value / 2;
   }
-  while (at < batch.length) {
-    const length = varint();
-    const end = at + length;
-    at++; // attributes
-    varint(); // time
-    const offset = base + varint();
-    if (offset >= from) {
-      const keyBytes = varint();
-      at += Math.max(keyBytes, 0);
-      const valueBytes = varint();
-      yield valueBytes < 0 ? { offset, other: 'null' } : { offset, value: batch.subarray(at, at + valueBytes) };
-    }
-    at = end;
+
+  skipBytes(): void {
+    const length = this.varint();
+    this.at += Math.max(length, 0);
+  }
+
+  bytes(): Buffer | null {
+    const length = this.varint();
+    if (length < 0) return null;
+    this.at += length;
+    return this.buffer.subarray(this.at - length, this.at);
   }
 }
 
-/** Reads what a fetch gave: it starts with the whole batch that holds `from`, and may end with part of one. */
-export function* decodeBatches(bytes: Buffer, from: number): Generator<StoredRecord> {
+/** The whole batches in what a fetch gave, which may end with part of one. Throws at one that is damaged. */
+export function* batchesOf(bytes: Buffer): Generator<{ batch: Buffer; base: number; last: number }> {
   for (let start = 0; start + AT.records <= bytes.length; ) {
     const end = start + AT.leaderEpoch + bytes.readUInt32BE(start + AT.length);
     if (end > bytes.length) return;
-    yield* recordsOf(bytes.subarray(start, end), from);
+    const batch = bytes.subarray(start, end);
+    const base = Number(batch.readBigInt64BE(AT.baseOffset));
+    if (batch[AT.magic] !== MAGIC || crc32c(batch.subarray(AT.attributes)) !== batch.readUInt32BE(AT.crc)) {
+      throw new Error(`The batch at offset ${base} is damaged: its checksum is wrong.`);
+    }
+    yield { batch, base, last: base + batch.readInt32BE(AT.lastOffsetDelta) };
     start = end;
+  }
+}
+
+/** Reads what a fetch gave, which starts with the whole batch that holds `from`. */
+export function* decodeBatches(bytes: Buffer, from: number): Generator<StoredRecord> {
+  for (const { batch, base, last } of batchesOf(bytes)) {
+    const attributes = batch.readInt16BE(AT.attributes);
+    if (attributes & (COMPRESSED | TRANSACTIONAL)) {
+      const other = attributes & TRANSACTIONAL ? 'part of a transaction' : 'compressed';
+      for (let offset = Math.max(base, from); offset <= last; offset++) yield { offset, other };
+      continue;
+    }
+    for (const cursor = new RecordCursor(batch, AT.records); cursor.at < batch.length; ) {
+      const end = cursor.varint() + cursor.at;
+      cursor.at++; // attributes
+      cursor.varint(); // time
+      const offset = base + cursor.varint();
+      if (offset >= from) {
+        cursor.skipBytes(); // key
+        const value = cursor.bytes();
+        yield value ? { offset, value } : { offset, other: 'null' };
+      }
+      cursor.at = end;
+    }
   }
 }
