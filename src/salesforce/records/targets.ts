@@ -11,7 +11,7 @@ import type { IndexedKey } from '../../unicity/key-value.ts';
 import { notFound, SalesforceError } from '../salesforce-error.ts';
 import { SeveralRecords } from './identifiers.ts';
 import { builtIndex } from './record-reader.ts';
-import { whenSettled } from './settled.ts';
+import { endOfLog, whenSettled } from './settled.ts';
 import type { Target, Write } from './write.ts';
 
 type Upsert = Extract<Write, { kind: 'upsert' }>;
@@ -81,7 +81,7 @@ export async function findTargets(
 ): Promise<(Target | SalesforceError)[]> {
   if (writes.every(({ kind }) => kind === 'create')) return writes.map(() => ({}));
   const stream = streamNamed(hub, name);
-  const { end } = await stream.log.bounds();
+  const end = await endOfLog(stream);
   const targets = await whenSettled(hub, stream, WRITE_PATIENCE, async (reader, { id, base, cursor }) =>
     cursor >= base + end ? lookUp(reader, { id, name }, writes) : undefined,
   );
