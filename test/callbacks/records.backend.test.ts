@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { SECRETS } from '../support/configs.ts';
 import { connect, OBJECTS, REST, shop, startCallingListener, startQuietShop } from './shop.ts';
@@ -133,7 +134,8 @@ test('a write that passes its checks, but is overtaken before its turn, is an er
   const updates = await deals.update(['first', 'second'].map((Status__c) => ({ Id: 'deal', Status__c })));
   expect(codes(updates)).toEqual([true, 'INVALID_FIELD_FOR_INSERT_UPDATE']);
   expect(await deals.retrieve('deal')).toMatchObject({ Status__c: 'first' });
-  expect(codes(await deals.destroy(['deal', 'deal']))).toEqual([true, 'ENTITY_IS_DELETED']);
+  const deletes = await connect(hub.url, SECRETS.crm).sobject('Opportunity').destroy(['deal', 'deal']);
+  expect(codes(deletes)).toEqual([true, 'ENTITY_IS_DELETED']);
 });
 
 test('a collection has a result for each record, and under allOrNone saves none unless all are good', async () => {
@@ -154,12 +156,34 @@ test('a collection has a result for each record, and under allOrNone saves none 
   await expect(deals.update(Array(201).fill({ Id: id }))).rejects.toMatchObject({ errorCode: 'EXCEEDED_ID_LIMIT' });
 });
 
-test('a delete that names no object refuses an ID that two objects have', async () => {
+test('a delete that names no object takes only IDs that cannot be meant for another', async () => {
   const { hub, sf } = await startQuietShop();
-  await hub.publish(['1', '2'].map((id) => ({ id, fields: { Name: 'x' } })));
-  await hub.publish({ id: '1', fields: {} }, 'Account');
-  const results = await sf.sobject('Opportunity').destroy(['1', '2', '3']);
-  expect(codes(results)).toEqual(['INVALID_ID_FIELD', true, 'INVALID_CROSS_REFERENCE_KEY']);
+  const [own, shared] = [randomUUID(), randomUUID()];
+  await hub.publish([own, shared, '1'].map((id) => ({ id, fields: { Name: 'x' } })));
+  await hub.publish(
+    [shared, '2'].map((id) => ({ id, fields: {} })),
+    'Account',
+  );
+  await sf.sobject('Opportunity').destroy(shared);
+  const results = await sf.sobject('Opportunity').destroy([own, shared, '2', '3']);
+  expect(codes(results)).toEqual([true, 'INVALID_ID_FIELD', 'INVALID_ID_FIELD', 'INVALID_CROSS_REFERENCE_KEY']);
+  expect(await sf.sobject('Account').count()).toBe(2);
+  expect(codes(await connect(hub.url, SECRETS.crm).sobject('Opportunity').destroy(['1']))).toEqual([true]);
+});
+
+test('a key that is still being indexed finds its records all the same', async () => {
+  const { hub, sf } = await startQuietShop();
+  await hub.process(
+    Array.from({ length: 9000 }, (_, n) => ({ id: `line-${n}`, fields: { Product__c: `P${n}` } })),
+    'Line__c',
+  );
+  const Line__c = { ...OBJECTS.Line__c, keys: { product: { fields: ['Product__c'] } } };
+  await hub.reload(shop('http://127.0.0.1:9/', {}, { rules: {}, objects: { ...OBJECTS, Line__c } }));
+  const [read, upserted] = await Promise.all([
+    hub.get(`${REST}/sobjects/Line__c/Product__c/P999`),
+    sf.sobject('Line__c').upsert({ Product__c: 'P999' }, 'Product__c'),
+  ]);
+  expect([read.Id, upserted.id]).toEqual(['line-999', 'line-999']);
 });
 
 test('a client reads what it may subscribe to, and writes what it may publish', async () => {

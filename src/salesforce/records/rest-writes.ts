@@ -3,10 +3,11 @@ import { isPlainObject, shown } from '../../model/values.ts';
 import { malformed } from '../rest/publish.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
 import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { deletionsOf } from './deletions.ts';
 import { isIdName, keyOn } from './identifiers.ts';
 import { recordUrl } from './record-json.ts';
 import { listIn } from './rest-reads.ts';
-import { deletionsOf, idByKey } from './retrieve.ts';
+import { idByKey } from './retrieve.ts';
 import { type Outcome, orRefusal, type Saved, save, saveResult, withinLimit } from './save.ts';
 import { creating, deleting, type Given, updating, upserting, type Write, writable } from './write.ts';
 

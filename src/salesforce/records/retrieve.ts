@@ -5,12 +5,11 @@ import { SalesforceError } from '../salesforce-error.ts';
 import { LARGEST_BATCH } from '../soql/pages.ts';
 import type { Selection } from '../soql/plan.ts';
 import { type Row, Shape } from '../soql/shape.ts';
-import { type Asker, objectsFor, requireAccess } from './access.ts';
-import { indexedValue, isIdName, keyOn, recordId, SeveralRecords, storedId } from './identifiers.ts';
+import { type Asker, requireAccess } from './access.ts';
+import { indexedValue, isIdName, keyOn, recordId, SeveralRecords } from './identifiers.ts';
 import { RecordReader } from './record-reader.ts';
-import { orRefusal, withinLimit } from './save.ts';
+import { withinLimit } from './save.ts';
 import { MOST_NAMED } from './targets.ts';
-import { deleting, type Write } from './write.ts';
 
 const MOST_BYTES = 32 * 1024 * 1024;
 
@@ -62,31 +61,4 @@ export async function idByKey(
   }
   if (ids.length > 1) throw new SeveralRecords(key, ids.slice(0, MOST_NAMED));
   return ids[0];
-}
-
-/** A call that deletes several records names no object, and an ID does not say, so each that the caller may write is tried. */
-export async function deletionsOf(asker: Asker, given: readonly string[]): Promise<(Write | SalesforceError)[]> {
-  const found = withinLimit(given).map((): Write[] => []);
-  for (const channel of objectsFor(asker, 'write')) {
-    const writes = given.map((id) => orRefusal(() => deleting(channel, id)));
-    const ids = given
-      .filter((_, index) => !(writes[index] instanceof SalesforceError))
-      .map((id) => storedId(channel, id));
-    const live = new Set<string>();
-    for await (const run of (await RecordReader.open(asker.hub, channel)).byIds(ids)) {
-      for (const { id } of run) live.add(id);
-    }
-    for (const [index, write] of writes.entries()) if ('id' in write && live.has(write.id)) found[index]?.push(write);
-  }
-  return found.map(([write, ...others]) => {
-    if (!write)
-      return new SalesforceError(404, 'INVALID_CROSS_REFERENCE_KEY', 'No record that you may delete has this ID.');
-    if (others.length === 0) return write;
-    const objects = [write, ...others].map(({ channel }) => channel.name).join(' and ');
-    return new SalesforceError(
-      400,
-      'INVALID_ID_FIELD',
-      `${objects} each have this ID. Delete it through its object's URL.`,
-    );
-  });
 }

@@ -79,12 +79,13 @@ async function apply(hub: Services, channel: Channel, events: readonly Event[]):
         outcomeOf(reader, { channel, table }, events[index] as Event, replayId, notes.get(replayId)),
       ),
     );
-  });
+  }).catch((error) => hub.logger.error({ err: error }, 'The outcome of a write could not be read.'));
+  // A caller that took this for a plain failure would send the change again.
   const late = ({ id }: Event): SalesforceError => {
-    const message = `The change to ${id} is logged, but the hub is behind and has not applied it yet. It need not be sent again.`;
+    const message = `The change to ${id} is logged, but the hub cannot say yet that it is applied. It need not be sent again.`;
     return new SalesforceError(503, 'REQUEST_RUNNING_TOO_LONG', message);
   };
-  return outcomes ?? events.map(late);
+  return outcomes || events.map(late);
 }
 
 /**
