@@ -11,6 +11,8 @@ import { decodeSeqs, seqsBetween } from '../store/seq-ranges.ts';
 export const MESSAGE_STATES = ['pending', 'held', 'dead', 'superseded', 'delivered', 'discarded'] as const;
 export type MessageState = (typeof MESSAGE_STATES)[number];
 
+export const WAITING_STATES = ['dead', 'held', 'pending'] as const;
+
 export interface MessageFilter {
   readonly states: readonly MessageState[];
   readonly seqs?: readonly number[];
@@ -28,7 +30,6 @@ const ascending = (a: number, b: number): number => a - b;
 /** Finds one outbox's messages, whether they have a row or their state follows from the cursor. */
 export class MessageFinder {
   private readonly open: ReadonlySet<number>;
-  private unparked?: ReturnType<typeof countUnparked>;
   private readonly named = new Map<MessageFilter, Promise<number[]>>();
 
   constructor(
@@ -63,6 +64,11 @@ export class MessageFinder {
     return [...parked, ...(await this.unparkedSeqs(filter, after, upTo, limit))].sort(ascending).slice(0, limit);
   }
 
+  /** The first pending message that has no row, if there is one. */
+  async firstUnparked(): Promise<number[]> {
+    return (await this.unparkedSeqs({ states: ['pending'] }, 0, this.outbox.lastSeq, 1)).slice(0, 1);
+  }
+
   /** The messages, each in the form of a row, in order. */
   async load(seqs: readonly number[]): Promise<Parked[]> {
     const rows = await loadParked(this.reader, this.outbox.id, seqs);
@@ -79,16 +85,16 @@ export class MessageFinder {
     return [...rows, ...derived].sort((a, b) => a.message.seq - b.message.seq);
   }
 
-  private derivedState(seq: number): 'pending' | 'delivered' {
+  /** The state of a message that has no row. */
+  derivedState(seq: number): 'pending' | 'delivered' {
     return seq >= this.outbox.next || this.open.has(seq) ? 'pending' : 'delivered';
   }
 
   private async countUnparked(filter: MessageFilter): Promise<number> {
-    const states = unparkedStates(filter);
-    if (states.length === 0) return 0;
-    this.unparked ??= countUnparked(this.reader, this.outbox);
-    const counts = await this.unparked;
-    return states.reduce((sum, state) => sum + counts[state], 0);
+    const counts = await Promise.all(
+      unparkedStates(filter).map((state) => countUnparked(this.reader, this.outbox, state)),
+    );
+    return counts.reduce((sum, count) => sum + count, 0);
   }
 
   private async unparkedSeqs(filter: MessageFilter, after: number, upTo: number, limit: number): Promise<number[]> {
@@ -141,10 +147,10 @@ export class MessageFinder {
   }
 }
 
-function rowStates({ states }: MessageFilter): Parked['state'][] {
+export function rowStates({ states }: MessageFilter): Parked['state'][] {
   return states.includes('held') ? [...states, 'behind'] : [...states];
 }
 
-function unparkedStates({ states, code }: MessageFilter): ('pending' | 'delivered')[] {
+export function unparkedStates({ states, code }: MessageFilter): ('pending' | 'delivered')[] {
   return code === undefined ? states.filter((state) => state === 'pending' || state === 'delivered') : [];
 }

@@ -4,7 +4,8 @@ import { Names } from '../model/names.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
 import { listOutboxes, type Outbox } from '../store/outboxes.ts';
-import { type MessageFilter, MessageFinder, type MessageState } from './finder.ts';
+import { MessageFinder, type MessageState } from './finder.ts';
+import { narrowToText, type OutboxFilter } from './search.ts';
 
 /** Messages as an admin names them. */
 export interface Selection {
@@ -12,6 +13,8 @@ export interface Selection {
   readonly destination?: string;
   readonly record?: string;
   readonly code?: string;
+  /** Text in the record's ID, one of its values or the reason, in any letter case. */
+  readonly search?: string;
 }
 
 export function isBuiltIn(outbox: { readonly name: string }): boolean {
@@ -44,16 +47,17 @@ export function finderFor(reader: Reader, outbox: Outbox, config: Config): Messa
 /** The outboxes that a selection reaches, each with its filter. */
 export async function resolveSelection(
   reader: Reader,
-  { ids, destination, record, code }: Selection,
+  { ids, destination, record, code, search }: Selection,
   states: readonly MessageState[],
-): Promise<{ outbox: Outbox; filter: MessageFilter }[]> {
+): Promise<OutboxFilter[]> {
   const parsed = ids?.map(parseMessageId);
   const outboxes = destination === undefined ? await listOutboxes(reader) : [await findOutbox(reader, destination)];
-  return outboxes.flatMap((outbox) => {
+  const reached = outboxes.flatMap((outbox) => {
     const seqs = parsed?.filter(({ tag }) => tag === outbox.tag).map(({ seq }) => seq);
     // A built-in destination shows only when it is asked for, but a dead letter is never hidden.
     const shown =
       isBuiltIn(outbox) && destination === undefined && !ids ? states.filter((state) => state === 'dead') : states;
     return seqs?.length === 0 || shown.length === 0 ? [] : [{ outbox, filter: { states: shown, seqs, record, code } }];
   });
+  return search === undefined ? reached : narrowToText(reader, reached, search);
 }

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { Config } from '../config/config.ts';
 import { MESSAGE_STATES, type MessageFinder, publicState } from '../messages/finder.ts';
+import { fieldsJson } from '../model/channel.ts';
 import { notificationId } from '../model/ids.ts';
+import type { Message } from '../model/message.ts';
 import type { Reader } from '../sql/database.ts';
 import { laneStarts } from '../store/lanes.ts';
 import { activeTime, type Outbox } from '../store/outboxes.ts';
@@ -25,6 +27,13 @@ export const messageSchema = z.object({
 });
 
 export type MessageView = z.output<typeof messageSchema>;
+
+/** A message's values as a JSON object. */
+export function valuesJson(config: Config, outbox: Outbox, { fields }: Message): string {
+  const destination = config.destinations.get(outbox.name);
+  const channel = destination?.type === 'rule-event' ? destination.event : config.channels.get(outbox.channel);
+  return channel ? fieldsJson(channel, fields) : JSON.stringify(fields);
+}
 
 /** Why nothing at all is being sent to a destination, if nothing is. */
 function standstill(outbox: Outbox, config: Config): string | null {

@@ -2,20 +2,20 @@ import { z } from 'zod';
 import { MessageActions } from '../messages/actions.ts';
 import { MESSAGE_STATES, type MessageState } from '../messages/finder.ts';
 import { finderFor, parseMessageId, resolveSelection, type Selection } from '../messages/selection.ts';
-import { fieldsJson } from '../model/channel.ts';
 import { RawJson } from '../model/json.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
 import { attemptsOf } from '../store/attempts.ts';
-import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
+import { type MessageView, messageSchema, valuesJson, viewMessages } from './message-view.ts';
 import { count, fields, isoTime, operation, pageSize, term, timestamp } from './operation.ts';
 import type { Services } from './services.ts';
 
-const filters = {
+export const filters = {
   state: z.enum(MESSAGE_STATES).optional(),
   destination: term.optional(),
   record: term.optional(),
   code: term.optional(),
+  search: term.optional().describe("Text in the record's ID, one of its values or the reason, in any letter case"),
 };
 
 const selection = z.strictObject({ ids: z.array(term).max(10_000).optional(), ...filters });
@@ -84,8 +84,6 @@ export const showMessage = operation({
       const { message } = rows[0];
       const { outbox } = finder;
       const [view] = await viewMessages(reader, finder, rows, config, clock.now());
-      const destination = config.destinations.get(outbox.name);
-      const channel = destination?.type === 'rule-event' ? destination.event : config.channels.get(outbox.channel);
       const requests = (await attemptsOf(reader, outbox.id, message.seq)).map(
         ({ at, duration, seqs, status, code, reason, reply }) => {
           return {
@@ -100,7 +98,7 @@ export const showMessage = operation({
           };
         },
       );
-      const values = new RawJson(channel ? fieldsJson(channel, message.fields) : JSON.stringify(message.fields));
+      const values = new RawJson(valuesJson(config, outbox, message));
       return { ...(view as MessageView), rules: [...message.rules], fields: values, requests };
     }),
 });
@@ -150,7 +148,10 @@ export const discardMessages = operation({
   summary: 'Give up on waiting messages for good',
   async run(hub, input) {
     if (Object.values(input).every((value) => value === undefined)) {
-      throw new Problem('invalid-request', 'Say what to discard: ids, or a state, destination, record or code.');
+      throw new Problem(
+        'invalid-request',
+        'Say what to discard: ids, or a state, destination, record, code or search.',
+      );
     }
     const states = requireState('Discard', input.state, 'pending', 'held', 'dead');
     return { count: await new MessageActions(hub).discard(input, states) };

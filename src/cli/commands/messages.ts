@@ -1,75 +1,19 @@
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
 import type { MessageState } from '../../messages/finder.ts';
-import type { OutputOf } from '../../operations/table.ts';
+import { messageOf } from '../../model/problem.ts';
+import type { InputOf, OutputOf } from '../../operations/table.ts';
 import { examples, wholeNumber } from '../arguments.ts';
-import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { counted, details, more, part, relative, report, table } from '../output.ts';
+import { CommandError } from '../exit.ts';
+import { type Filters, filtersOf, withFilters } from '../message-filters.ts';
+import { details, more, part, relative, report, table } from '../output.ts';
 import { messageTable } from '../views.ts';
+import { addMessageActions } from './message-actions.ts';
 
-interface Filters {
-  readonly state?: MessageState;
-  readonly destination?: string;
-  readonly record?: string;
-  readonly code?: string;
-}
-
-interface Action {
-  readonly name: 'requeue' | 'retry' | 'release' | 'discard';
-  readonly description: string;
-  readonly verb: string;
-  readonly done: string;
-  readonly takes: readonly MessageState[];
-  readonly final: boolean;
-}
-
-const ACTIONS: readonly Action[] = [
-  {
-    name: 'retry',
-    description: 'try pending messages now',
-    verb: 'Retry',
-    done: 'Retrying',
-    takes: ['pending'],
-    final: false,
-  },
-  {
-    name: 'requeue',
-    description: 'send dead letters again',
-    verb: 'Re-queue',
-    done: 'Re-queued',
-    takes: ['dead'],
-    final: false,
-  },
-  {
-    name: 'release',
-    description: 'send held messages as they are',
-    verb: 'Release',
-    done: 'Released',
-    takes: ['held'],
-    final: true,
-  },
-  {
-    name: 'discard',
-    description: 'give up on waiting messages',
-    verb: 'Discard',
-    done: 'Discarded',
-    takes: ['pending', 'held', 'dead'],
-    final: true,
-  },
-];
-
-function withFilters(command: Command, states: readonly MessageState[]): Command {
-  return command
-    .addOption(new Option('-s, --state <state>', 'only in this state').choices(states))
-    .option('-d, --destination <name>', 'only to this destination')
-    .option('-r, --record <id>', 'only of this record')
-    .option('--code <code>', 'only with this kind of failure or hold, such as timeout or duplicate-key');
-}
-
-function filtersOf({ state, destination, record, code }: Filters): Filters {
-  return { state, destination, record, code };
-}
+const WAITING: readonly MessageState[] = ['pending', 'held', 'dead'];
+const STATES: readonly MessageState[] = [...WAITING, 'superseded', 'delivered', 'discarded'];
 
 function describeMessage(message: OutputOf<'showMessage'>): string[] {
   const { id, destination, record, state, reason, change, replayId, rules, fields, requests } = message;
@@ -99,60 +43,30 @@ function describeMessage(message: OutputOf<'showMessage'>): string[] {
   ];
 }
 
-function addAction(messages: Command, { name, description, verb, done, takes, final }: Action): void {
-  const command = withFilters(hubCommand(messages, `${name} [ids...]`, description), takes)
-    .option('--all', 'all of them, when no ID or filter is given')
-    .option(...YES_OPTION)
-    .addHelpText('after', examples(`messages ${name} 04lAb3xZ0000001IAA`, `messages ${name} --destination erp --yes`));
-  if (name === 'requeue') command.option('--fresh', "send each record's current values instead");
+function describeGroups({ groups }: OutputOf<'groupMessages'>): string[] {
+  if (groups.length === 0) return ['No messages are waiting.'];
+  return table(groups, {
+    state: (group) => group.state,
+    destination: (group) => group.destination,
+    code: (group) => group.code,
+    messages: (group) => group.count,
+    oldest: (group) => relative(group.oldestAt),
+    reason: (group) => group.reason,
+  });
+}
 
-  command.action(
-    async (ids: string[], options: ConnectionOptions & Filters & { all?: boolean; yes?: boolean; fresh?: boolean }) => {
-      const filters = filtersOf(options);
-      const unfiltered = ids.length === 0 && Object.values(filters).every((value) => value === undefined);
-      if (unfiltered && !options.all)
-        throw new CommandError('Give message IDs, a filter such as --destination, or --all.', EXIT.usage);
-      const hub = await connect(options);
-      const states = filters.state ? [filters.state] : takes;
-      const kind = `${states.length > 1 ? 'waiting' : states[0]} message`;
-
-      if (ids.length === 0 && !options.yes) {
-        const lists = await Promise.all(
-          states.map((state) => hub.call('listMessages', { ...filters, state, limit: 1 })),
-        );
-        const total = lists.reduce((sum, list) => sum + list.total, 0);
-        if (total > 0) await confirm(`${verb} ${counted(total, kind)}?`, { final });
-      }
-      let count = 0;
-      // The hub discards nothing without a filter, so --all names the states. Followers go before what they wait for.
-      for (const state of unfiltered ? states : [filters.state]) {
-        const selection = { ...filters, state, ids: ids.length > 0 ? ids : undefined };
-        const result = await (name === 'requeue'
-          ? hub.call('requeueMessages', { ...selection, fresh: options.fresh })
-          : hub.call(`${name}Messages`, selection));
-        count += result.count;
-      }
-      report(options, { count }, () => [`${done} ${counted(count, kind)}.`]);
-      const missed = new Set(ids).size - count;
-      if (missed > 0)
-        throw new CommandError(
-          `${counted(missed, 'ID')} named no ${kind} that this can take. See: postrider messages show ID`,
-        );
-    },
-  );
+async function exportMessages(options: ConnectionOptions & Filters & { output?: string }): Promise<void> {
+  const { output } = options;
+  const { body } = await (await connect(options)).open('exportMessages', filtersOf(options));
+  await pipeline(body ?? [], output ? createWriteStream(output) : process.stdout).catch((error) => {
+    throw new CommandError(`The export is not complete: ${messageOf(error)}`);
+  });
 }
 
 export function messages(program: Command): void {
   const messages = program.command('messages').description('see what is waiting, and send it again or give up on it');
 
-  withFilters(hubCommand(messages, 'list', 'list messages, oldest first'), [
-    'pending',
-    'held',
-    'dead',
-    'superseded',
-    'delivered',
-    'discarded',
-  ])
+  withFilters(hubCommand(messages, 'list', 'list messages, oldest first'), STATES)
     .option('--limit <count>', 'how many to show', wholeNumber, 50)
     .option('--after <id>', 'start after this message')
     .addHelpText('after', examples('messages list --state dead', 'messages list --destination erp --record 42 --json'))
@@ -172,5 +86,19 @@ export function messages(program: Command): void {
       report(options, await (await connect(options)).call('showMessage', { id }), describeMessage);
     });
 
-  for (const action of ACTIONS) addAction(messages, action);
+  hubCommand(messages, 'causes', 'count the waiting messages by destination and cause')
+    .addOption(new Option('-s, --state <state>', 'only in this state').choices(WAITING))
+    .option('-d, --destination <name>', 'only to this destination')
+    .addHelpText('after', examples('messages causes', 'messages causes --state dead'))
+    .action(async (options: ConnectionOptions & InputOf<'groupMessages'>) => {
+      const { state, destination } = options;
+      report(options, await (await connect(options)).call('groupMessages', { state, destination }), describeGroups);
+    });
+
+  withFilters(hubCommand(messages, 'export', 'write messages with their values as CSV'), STATES)
+    .option('-o, --output <file>', 'where to write (default: standard output)')
+    .addHelpText('after', examples('messages export --state dead --output dead.csv'))
+    .action(exportMessages);
+
+  addMessageActions(messages);
 }

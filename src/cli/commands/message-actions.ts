@@ -1,0 +1,68 @@
+import type { Command } from 'commander';
+import { MESSAGE_ACTIONS, type MessageAction } from '../../operations/message-actions.ts';
+import { withProgress } from '../../operations/progress.ts';
+import { examples } from '../arguments.ts';
+import { confirm, YES_OPTION } from '../confirm.ts';
+import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { type Filters, filtersOf, withFilters } from '../message-filters.ts';
+import { counted, report } from '../output.ts';
+import { Progress } from '../publish/progress.ts';
+
+function addAction(messages: Command, { name, description, verb, done, takes, final }: MessageAction): void {
+  const command = withFilters(hubCommand(messages, `${name} [ids...]`, description), takes)
+    .option('--all', 'all of them, when no ID or filter is given')
+    .option(...YES_OPTION)
+    .addHelpText('after', examples(`messages ${name} 04lAb3xZ0000001IAA`, `messages ${name} --destination erp --yes`));
+  if (name === 'requeue') command.option('--fresh', "send each record's current values instead");
+
+  command.action(
+    async (ids: string[], options: ConnectionOptions & Filters & { all?: boolean; yes?: boolean; fresh?: boolean }) => {
+      const filters = filtersOf(options);
+      const unfiltered = ids.length === 0 && Object.values(filters).every((value) => value === undefined);
+      if (unfiltered && !options.all)
+        throw new CommandError('Give message IDs, a filter such as --destination, or --all.', EXIT.usage);
+      const hub = await connect(options);
+      const states = filters.state ? [filters.state] : takes;
+      const kind = `${states.length > 1 ? 'waiting' : states[0]} message`;
+
+      const countLeft = async (): Promise<number> => {
+        const lists = await Promise.all(
+          states.map((state) => hub.call('listMessages', { ...filters, state, limit: 1 })),
+        );
+        return lists.reduce((sum, list) => sum + list.total, 0);
+      };
+      const act = async (): Promise<number> => {
+        let count = 0;
+        // The hub discards nothing without a filter, so --all names the states. Followers go before what they wait for.
+        for (const state of unfiltered ? states : [filters.state]) {
+          const selection = { ...filters, state, ids: ids.length > 0 ? ids : undefined };
+          const result = await (name === 'requeue'
+            ? hub.call('requeueMessages', { ...selection, fresh: options.fresh })
+            : hub.call(`${name}Messages`, selection));
+          count += result.count;
+        }
+        return count;
+      };
+
+      const total = ids.length === 0 ? await countLeft() : 0;
+      if (total > 0) await confirm(`${verb} ${counted(total, kind)}?`, { yes: options.yes, final });
+      const progress = new Progress(process.stderr);
+      const show = (changed: number): void => progress.show(done, changed, changed / total);
+      const watched = total > 0 && process.stderr.isTTY && filters.search === undefined;
+      const count = await (watched ? withProgress(act(), total, countLeft, show) : act()).finally(() =>
+        progress.clear(),
+      );
+      report(options, { count }, () => [`${done} ${counted(count, kind)}.`]);
+      const missed = new Set(ids).size - count;
+      if (missed > 0)
+        throw new CommandError(
+          `${counted(missed, 'ID')} named no ${kind} that this can take. See: postrider messages show ID`,
+        );
+    },
+  );
+}
+
+export function addMessageActions(messages: Command): void {
+  for (const action of MESSAGE_ACTIONS) addAction(messages, action);
+}

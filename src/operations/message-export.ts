@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { MESSAGE_STATES } from '../messages/finder.ts';
+import type { OutboxFilter } from '../messages/search.ts';
+import { finderFor, findOutbox, resolveSelection } from '../messages/selection.ts';
+import type { Value } from '../model/values.ts';
+import type { Parked } from '../store/parked.ts';
+import { type MessageView, valuesJson, viewMessages } from './message-view.ts';
+import { filters } from './messages.ts';
+import { operation, textStream } from './operation.ts';
+import type { Services } from './services.ts';
+
+const PAGE = 1000;
+const TEXTS = ['id', 'destination', 'record', 'state', 'code', 'reason', 'change', 'waitsFor'] as const;
+const NUMBERS = ['attempts', 'replayId'] as const;
+const TIMES = ['createdAt', 'nextAttemptAt', 'deadline'] as const;
+
+type Row = (Value | Date)[];
+
+function rowOf(view: MessageView, values: string): Row {
+  const times = TIMES.map((name) => view[name]).map((time) => (time === null ? null : new Date(time)));
+  return [...[...TEXTS, ...NUMBERS].map((name) => view[name]), ...times, values];
+}
+
+/** Each page is a read of its own, so that a slow download holds nothing in the store. */
+async function* pagesOf(
+  { db, config, clock }: Services,
+  { outbox: asked, filter }: OutboxFilter,
+): AsyncGenerator<Row[]> {
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const start: number = after;
+    yield await db.read(async (reader) => {
+      const finder = finderFor(reader, await findOutbox(reader, asked.name), config);
+      const seqs = (await finder.seqs(filter, start, PAGE)).filter((seq) => seq <= asked.lastSeq);
+      after = seqs.at(PAGE - 1);
+      const rows = await finder.load(seqs);
+      const views = await viewMessages(reader, finder, rows, config, clock.now());
+      return views.map((view, index) => rowOf(view, valuesJson(config, asked, (rows[index] as Parked).message)));
+    });
+  }
+}
+
+async function* csvOf(hub: Services, reached: readonly OutboxFilter[]): AsyncGenerator<string> {
+  const { CSV_START, csvLines } = await import('../model/csv.ts');
+  yield CSV_START + csvLines([[...TEXTS, ...NUMBERS, ...TIMES, 'fields']]);
+  for (const target of reached) {
+    for await (const rows of pagesOf(hub, target)) yield csvLines(rows);
+  }
+}
+
+export const exportMessages = operation({
+  method: 'GET',
+  path: '/v1/messages.csv',
+  summary: 'Export messages with their values, as CSV in which text stays text in a spreadsheet',
+  access: 'admin',
+  input: z.strictObject(filters),
+  output: textStream,
+  produces: 'text/csv',
+  async run(hub, { state, ...wanted }) {
+    return csvOf(
+      hub,
+      await hub.db.read((reader) => resolveSelection(reader, wanted, state ? [state] : MESSAGE_STATES)),
+    );
+  },
+});
