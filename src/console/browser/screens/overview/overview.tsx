@@ -1,0 +1,49 @@
+import type { VNode } from 'preact';
+import type { Status } from '../../api.ts';
+import { Page } from '../../components/page.tsx';
+import { Callout } from '../../components/states.tsx';
+import { quantity, sum } from '../../format.ts';
+import { useStatus } from '../../hooks/use-status.ts';
+import { Causes } from '../messages/causes.tsx';
+import { ChannelFlows, Charts, DestinationFlows } from './flows.tsx';
+
+/** What breaks nothing, but will not pass by itself. */
+function remarksOn({ destinations, openFindings }: Status): string[] {
+  const held = sum(destinations, (destination) => destination.held);
+  return [
+    ...destinations.filter(({ state }) => state === 'paused').map(({ name }) => `${name} is paused.`),
+    ...(held > 0 ? [`${quantity(held, 'message')} held.`] : []),
+    ...(openFindings > 0 ? [`${quantity(openFindings, 'key value')} duplicated.`] : []),
+  ];
+}
+
+function Verdict({ status }: { status: Status }): VNode {
+  const { problems } = status;
+  const remarks = remarksOn(status);
+  if (problems.length > 0) {
+    return (
+      <Callout tone="bad" title={`${quantity(problems.length, 'problem')} to look at`}>
+        <ul>
+          {problems.map((problem) => (
+            <li key={problem}>{problem}</li>
+          ))}
+        </ul>
+      </Callout>
+    );
+  }
+  if (remarks.length > 0) return <Callout tone="warn" title="Nothing is down or dead">{remarks.join(' ')}</Callout>;
+  return <Callout tone="good" title="All is well">Nothing is down, dead, held or set aside.</Callout>;
+}
+
+export function Overview(): VNode {
+  const { status } = useStatus();
+  return (
+    <Page title="Overview" tools={<span class="live">Live · {quantity(status.nodes.length, 'node')}</span>}>
+      <Verdict status={status} />
+      <Causes title="What is stuck, and why" />
+      <Charts />
+      <DestinationFlows />
+      <ChannelFlows />
+    </Page>
+  );
+}
