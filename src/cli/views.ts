@@ -48,3 +48,15 @@ export function setAsideTable(events: OutputOf<'listSetAsideEvents'>['events']):
     reason: (event) => event.reason,
   });
 }
+
+export function sourceTable(sources: OutputOf<'listSources'>['sources']): string[] {
+  return table(sources, {
+    source: (source) => source.name,
+    type: (source) => source.type,
+    state: (source) => source.state,
+    taken: (source) => source.taken,
+    lag: (source) => source.lag,
+    unread: (source) => source.unread,
+    'last event': (source) => relative(source.lastEventAt),
+  });
+}

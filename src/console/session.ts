@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import type { TLSSocket } from 'node:tls';
 import { type CookieOptions, Router } from 'express';
-import { readBody } from '../api/read-body.ts';
-import { send } from '../api/respond.ts';
 import type { Client } from '../config/config.ts';
+import { bodyReader } from '../ingest/read-body.ts';
 import { Problem } from '../model/problem.ts';
 import type { Route } from '../operations/request.ts';
 import type { Services } from '../operations/services.ts';
 import { OPERATIONS, type OperationName } from '../operations/table.ts';
+import { send } from '../runtime/http.ts';
 import type { Sessions } from '../salesforce/sessions.ts';
 import { CONSOLE_HEADER, SESSION_PATH } from './protocol.ts';
 
@@ -18,6 +18,7 @@ export interface Session {
   readonly routes: Readonly<Record<OperationName, Route>>;
 }
 
+const readSecret = bodyReader(10_000);
 const COOKIE = 'postrider';
 const COOKIE_VALUE = new RegExp(`(?:^|; *)${COOKIE}=([^;]+)`);
 
@@ -75,7 +76,7 @@ export class ConsoleSessions {
       })
       .post(async (request, response) => {
         requireOwnPage(request);
-        const client = requireViewer(this.hub.gate.bySecret(request, (await readBody(request, response)).trim()));
+        const client = requireViewer(this.hub.gate.bySecret(request, (await readSecret(request, response)).trim()));
         response.cookie(COOKIE, await (await this.sessions()).issue(client, 'console'), cookieOptions(request));
         this.hub.logger.info(
           { client: client.name, address: this.hub.gate.addressOf(request) },

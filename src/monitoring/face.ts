@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Router } from 'express';
-import { send } from '../api/respond.ts';
 import type { Client } from '../config/config.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import type { Services } from '../operations/services.ts';
 import { status } from '../operations/status.ts';
+import { send } from '../runtime/http.ts';
 import { dueSince } from './due-since.ts';
 import type { Metrics } from './metrics.ts';
 import { rationed } from './rationed.ts';

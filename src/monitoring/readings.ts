@@ -2,6 +2,7 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { WAITING_STATES } from '../messages/finder.ts';
 import { SECOND } from '../model/duration.ts';
 import type { OutputOf } from '../operations/table.ts';
+import { groupBy } from '../runtime/collections.ts';
 
 export interface Reading {
   readonly status: OutputOf<'status'>;
@@ -73,6 +74,21 @@ export function readingText({ status, dueSince, at }: Reading): Promise<string> 
   source('source_lag_events', 'Events that the source has yet to read', ({ lag }) => lag);
   source('source_unread_events', 'Events that the source could not read', ({ unread }) => unread);
   source('source_events_total', 'Events that the source took in', ({ taken }) => taken);
+
+  const lags = [...groupBy(status.subscribers, ({ client, channel }) => `${client} ${channel}`).values()].flatMap(
+    ([furthest]) => furthest ?? [],
+  );
+  add(
+    'subscriber_lag_events',
+    "How far a client's slowest CometD subscription on this node is behind",
+    lags.map(({ client, channel, lag }) => [{ client, channel }, lag]),
+  );
+  add(
+    'mirror_lag_events',
+    'Events that are not in the warehouse yet',
+    (status.warehouse?.mirror ?? []).map(({ object, lag }) => [{ object }, lag]),
+  );
+  add('warehouse_problems', 'Faults of the mirror and the audit', [[{}, status.warehouse?.problems.length]]);
 
   const loop = each('loop', status.loops);
   loop('loop_up', 'Whether a loop on this node is making progress', ({ state }) => state === 'running');

@@ -1,9 +1,70 @@
 import type { Command } from 'commander';
+import type { OutputOf } from '../../operations/table.ts';
 import { examples } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { EXIT } from '../exit.ts';
-import { counted, report, table } from '../output.ts';
-import { destinationTable } from '../views.ts';
+import { counted, relative, report, table } from '../output.ts';
+import { destinationTable, sourceTable } from '../views.ts';
+
+type Status = OutputOf<'status'>;
+
+const MOST_SUBSCRIBERS = 20;
+
+function channelTable(channels: Status['channels']): string[] {
+  return table(channels, {
+    channel: (channel) => channel.name,
+    'replay id': (channel) => String(channel.replayId),
+    lag: (channel) => channel.lag,
+    applied: (channel) => channel.applied,
+    repeats: (channel) => channel.repeats,
+    stale: (channel) => channel.stale,
+    'set aside': (channel) => channel.setAside,
+  });
+}
+
+function subscriberTable(subscribers: Status['subscribers']): string[] {
+  const rows = table(subscribers.slice(0, MOST_SUBSCRIBERS), {
+    subscriber: (subscriber) => subscriber.client,
+    channel: (subscriber) => subscriber.channel,
+    'replay id': (subscriber) => String(subscriber.replayId),
+    lag: (subscriber) => subscriber.lag,
+    since: (subscriber) => relative(subscriber.since),
+  });
+  const others = subscribers.length - MOST_SUBSCRIBERS;
+  return others > 0 ? [...rows, `And ${counted(others, 'other')}, no further behind.`] : rows;
+}
+
+function warehouseTables({ mirror, audits, nextAuditAt }: NonNullable<Status['warehouse']>): string[][] {
+  return [
+    table(mirror, {
+      mirror: ({ object, loading }) => (loading ? `${object} (loading)` : object),
+      lag: ({ lag }) => lag,
+      merged: ({ mergedAt }) => relative(mergedAt),
+    }),
+    table(audits, {
+      audit: ({ object }) => object,
+      'duplicated values': ({ keys }) => keys.reduce((sum, key) => sum + key.duplicatedValues, 0),
+      last: ({ auditedAt }) => relative(auditedAt),
+      next: () => relative(nextAuditAt),
+    }),
+  ];
+}
+
+function describeStatus(status: Status): string[] {
+  const { problems, warehouse, openFindings, nodes } = status;
+  const tables = [
+    channelTable(status.channels),
+    destinationTable(status.destinations),
+    sourceTable(status.sources),
+    subscriberTable(status.subscribers),
+    ...(warehouse ? warehouseTables(warehouse) : []),
+  ];
+  return [
+    ...tables.filter((lines) => lines.length > 1).flatMap((lines) => [...lines, '']),
+    `${counted(nodes.length, 'node')}, ${counted(openFindings, 'duplicated key value')}.`,
+    ...(problems.length > 0 ? problems.map((problem) => `! ${problem}`) : ['Nothing is down, dead or set aside.']),
+  ];
+}
 
 export function status(program: Command): void {
   hubCommand(program, 'status', 'say whether anything is wrong, and what is waiting')
@@ -11,22 +72,7 @@ export function status(program: Command): void {
     .addHelpText('after', examples('status', 'status --check --json'))
     .action(async (options: ConnectionOptions & { check?: boolean }) => {
       const result = await (await connect(options)).call('status', {});
-      report(options, result, ({ problems, channels, destinations, openFindings, nodes }) => [
-        ...table(channels, {
-          channel: (channel) => channel.name,
-          'replay id': (channel) => String(channel.replayId),
-          lag: (channel) => channel.lag,
-          applied: (channel) => channel.applied,
-          repeats: (channel) => channel.repeats,
-          stale: (channel) => channel.stale,
-          'set aside': (channel) => channel.setAside,
-        }),
-        '',
-        ...destinationTable(destinations),
-        '',
-        `${counted(nodes.length, 'node')}, ${counted(openFindings, 'duplicated key value')}.`,
-        ...(problems.length > 0 ? problems.map((problem) => `! ${problem}`) : ['Nothing is down, dead or set aside.']),
-      ]);
+      report(options, result, describeStatus);
       if (options.check && result.problems.length > 0) process.exitCode = EXIT.failed;
     });
 }

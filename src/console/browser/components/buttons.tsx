@@ -27,7 +27,12 @@ export function ActionButton({ children, primary, run }: Labelled & { run(): Pro
   const onClick = async (): Promise<void> => {
     if (busy) return;
     setBusy(true);
-    notify(await run().then((text) => ({ text }), ({ message }: Error) => ({ text: message, failed: true })));
+    notify(
+      await run().then(
+        (text) => ({ text }),
+        ({ message }: Error) => ({ text: message, failed: true }),
+      ),
+    );
     setBusy(false);
   };
   return (

@@ -21,10 +21,18 @@ const SHORTEST_SPAN = 60;
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
 /** Read at each drawing, so that a chart follows a change between light and dark. */
-const colour = (name: string, alpha = '') => (): string => getComputedStyle(document.body).getPropertyValue(name).trim() + alpha;
+const colour =
+  (name: string, alpha = '') =>
+  (): string =>
+    getComputedStyle(document.body).getPropertyValue(name).trim() + alpha;
 
 function optionsFor({ lines, bare }: ChartProps, { clientWidth, clientHeight }: HTMLElement): UPlot.Options {
-  const axis = { show: !bare, stroke: colour('--muted'), font: `11px ${getComputedStyle(document.body).fontFamily}`, ticks: { show: false } };
+  const axis = {
+    show: !bare,
+    stroke: colour('--muted'),
+    font: `11px ${getComputedStyle(document.body).fontFamily}`,
+    ticks: { show: false },
+  };
   return {
     width: clientWidth,
     height: clientHeight,
@@ -32,15 +40,29 @@ function optionsFor({ lines, bare }: ChartProps, { clientWidth, clientHeight }: 
     legend: { show: false },
     cursor: { show: false },
     scales: {
-      x: { range: ({ data: [times] }) => {
-        const last = times[times.length - 1] ?? 0;
-        return [Math.min(times[0] ?? 0, last - SHORTEST_SPAN), last];
-      } },
+      x: {
+        range: ({ data: [times] }) => {
+          const last = times[times.length - 1] ?? 0;
+          return [Math.min(times[0] ?? 0, last - SHORTEST_SPAN), last];
+        },
+      },
       y: { range: (_plot, _least, most) => [0, Math.max((most ?? 0) * 1.15, 2)] },
     },
     axes: [
-      { ...axis, size: 28, space: 100, grid: { show: false }, values: (_plot, ticks) => ticks.map((tick) => CLOCK.format(tick * 1000)) },
-      { ...axis, size: 44, space: 32, grid: { stroke: colour('--line'), width: 1 }, values: (_plot, ticks) => ticks.map(short) },
+      {
+        ...axis,
+        size: 28,
+        space: 100,
+        grid: { show: false },
+        values: (_plot, ticks) => ticks.map((tick) => CLOCK.format(tick * 1000)),
+      },
+      {
+        ...axis,
+        size: 44,
+        space: 32,
+        grid: { stroke: colour('--line'), width: 1 },
+        values: (_plot, ticks) => ticks.map(short),
+      },
     ],
     series: [
       {},

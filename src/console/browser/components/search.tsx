@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 
 interface SearchProps {
   readonly label: string;
@@ -9,18 +10,20 @@ interface SearchProps {
 }
 
 export function Search({ label, value, verb, autofocus, onSearch }: SearchProps): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  // Set only when the URL changes, so that a refresh of the screen leaves alone what is being typed.
+  useLayoutEffect(() => {
+    if (input.current) input.current.value = value ?? '';
+    if (autofocus) input.current?.focus();
+  }, [value]);
   const onSubmit = (event: SubmitEvent): void => {
     event.preventDefault();
-    onSearch(String(new FormData(event.target as HTMLFormElement).get('text')).trim());
+    onSearch(input.current?.value.trim() ?? '');
   };
   return (
     <form class="search" onSubmit={onSubmit}>
-      <input key={value} type="search" name="text" aria-label={label} placeholder={label} defaultValue={value} autocomplete="off" ref={autofocus ? focus : undefined} />
+      <input ref={input} type="search" aria-label={label} placeholder={label} autocomplete="off" />
       <button type="submit">{verb}</button>
     </form>
   );
-}
-
-function focus(input: HTMLInputElement | null): void {
-  queueMicrotask(() => input?.focus());
 }

@@ -19,7 +19,11 @@ function Frame({ children }: { children: ComponentChildren }): VNode {
       <Sidebar status={watch.data?.status} />
       <main id="screen" tabIndex={-1}>
         <Loaded load={watch}>
-          {(watched) => <StatusContext.Provider value={watched}>{children}</StatusContext.Provider>}
+          {(watched) => (
+            <StatusContext.Provider value={{ ...watched, stale: watch.error !== undefined }}>
+              {children}
+            </StatusContext.Provider>
+          )}
         </Loaded>
       </main>
     </div>

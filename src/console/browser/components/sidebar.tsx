@@ -15,12 +15,32 @@ interface Entry {
 
 const ENTRIES: readonly Entry[] = [
   { path: '/', label: 'Overview', icon: 'pulse' },
-  { path: '/messages', label: 'Messages', icon: 'envelope', troubles: (status) => sum(status.destinations, ({ dead }) => dead) },
+  {
+    path: '/messages',
+    label: 'Messages',
+    icon: 'envelope',
+    troubles: (status) => sum(status.destinations, ({ dead }) => dead),
+  },
   { path: '/records', label: 'Find a record', icon: 'search' },
-  { path: '/destinations', label: 'Destinations', icon: 'exit', troubles: (status) => status.destinations.filter(({ state }) => state === 'down').length },
-  { path: '/unicity', label: 'Unicity', icon: 'copies', troubles: (status) => status.openFindings || sum(status.channels, ({ setAside }) => setAside) },
+  {
+    path: '/destinations',
+    label: 'Destinations',
+    icon: 'exit',
+    troubles: (status) => status.destinations.filter(({ state }) => state === 'down').length,
+  },
+  {
+    path: '/unicity',
+    label: 'Unicity',
+    icon: 'copies',
+    troubles: (status) => status.openFindings || sum(status.channels, ({ setAside }) => setAside),
+  },
   { path: '/events', label: 'Events', icon: 'list' },
-  { path: '/sources', label: 'Sources', icon: 'entry', troubles: (status) => status.sources.filter(({ problems }) => problems.length > 0).length },
+  {
+    path: '/sources',
+    label: 'Sources',
+    icon: 'entry',
+    troubles: (status) => status.sources.filter(({ problems }) => problems.length > 0).length,
+  },
   { path: '/actions', label: 'Admin actions', icon: 'clock' },
 ];
 
@@ -36,7 +56,8 @@ export function Brand(): VNode {
 export function Sidebar({ status }: { status?: Status }): VNode {
   const { api, notify } = useHub();
   const section = `/${useLocation().path.split('/')[1]}`;
-  const signOut = (): Promise<void> => api.signOut().catch(({ message }: Error) => notify({ text: message, failed: true }));
+  const signOut = (): Promise<void> =>
+    api.signOut().catch(({ message }: Error) => notify({ text: message, failed: true }));
   return (
     <header class="sidebar">
       <Brand />

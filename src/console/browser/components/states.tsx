@@ -40,7 +40,13 @@ export function Empty({ icon = 'check', title, children }: Said & { icon?: IconN
   );
 }
 
-export function Loaded<Data>({ load: { data, error }, children }: { load: Load<Data>; children(data: Data): ComponentChildren }): VNode {
+export function Loaded<Data>({
+  load: { data, error },
+  children,
+}: {
+  load: Load<Data>;
+  children(data: Data): ComponentChildren;
+}): VNode {
   return (
     <>
       <Failure error={error}>{data !== undefined && 'What you see may be out of date.'}</Failure>

@@ -55,7 +55,11 @@ export function MessageLink({ id }: { id: string }): VNode {
 type Fields = Readonly<Record<string, unknown>>;
 
 export function Value({ value }: { value: unknown }): VNode {
-  return value === null || value === undefined ? <span class="muted">null</span> : <span class="value">{String(value)}</span>;
+  return value === null || value === undefined ? (
+    <span class="muted">null</span>
+  ) : (
+    <span class="value">{String(value)}</span>
+  );
 }
 
 export function FieldList({ fields }: { fields: Fields }): VNode {

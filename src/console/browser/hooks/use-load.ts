@@ -48,7 +48,11 @@ export function useLoad<Data>(key: string, load: () => Promise<Data>, interval =
   return state.key === key ? state : {};
 }
 
-export function useOperation<Name extends OperationName>(name: Name, input: InputOf<Name>, interval?: number): Load<OutputOf<Name>> {
+export function useOperation<Name extends OperationName>(
+  name: Name,
+  input: InputOf<Name>,
+  interval?: number,
+): Load<OutputOf<Name>> {
   const { api } = useHub();
   return useLoad(JSON.stringify([name, input]), () => api.call(name, input), interval);
 }

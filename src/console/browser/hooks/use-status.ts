@@ -14,6 +14,8 @@ export interface Watched {
   readonly status: Status;
   /** Oldest first. The hub keeps no history, so this starts when the page is opened. */
   readonly samples: readonly Sample[];
+  /** The last call for the status failed. */
+  readonly stale?: boolean;
 }
 
 const HISTORY = 5 * MINUTE;

@@ -8,7 +8,9 @@ import { useParams } from '../hooks/use-params.ts';
 
 /** `pauseDestination` becomes `Pause destination`. */
 function inWords(action: string): string {
-  return action.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`).replace(/^./, (first) => first.toUpperCase());
+  return action
+    .replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)
+    .replace(/^./, (first) => first.toUpperCase());
 }
 
 export function Actions(): VNode {
@@ -23,11 +25,33 @@ export function Actions(): VNode {
                 label="Admin actions"
                 rows={actions}
                 keyOf={({ id }) => id}
-                empty={<Empty icon="clock" title="No one has done anything yet">Each re-queue, discard, pause and reload is recorded here.</Empty>}
+                empty={
+                  <Empty icon="clock" title="No one has done anything yet">
+                    Each re-queue, discard, pause and reload is recorded here.
+                  </Empty>
+                }
                 columns={[
                   { title: 'When', kind: 'tight', cell: ({ at }) => <Time at={at} exact /> },
-                  { title: 'Who', kind: 'tight', cell: ({ client, address }) => <>{client}<small>{address}</small></> },
-                  { title: 'What', kind: 'text', cell: ({ action, input }) => <>{inWords(action)}{input !== '{}' && <FieldLine fields={JSON.parse(input)} />}</> },
+                  {
+                    title: 'Who',
+                    kind: 'tight',
+                    cell: ({ client, address }) => (
+                      <>
+                        {client}
+                        <small>{address}</small>
+                      </>
+                    ),
+                  },
+                  {
+                    title: 'What',
+                    kind: 'text',
+                    cell: ({ action, input }) => (
+                      <>
+                        {inWords(action)}
+                        {input !== '{}' && <FieldLine fields={JSON.parse(input)} />}
+                      </>
+                    ),
+                  },
                   { title: 'Outcome', kind: 'text', cell: ({ outcome }) => outcome ?? 'Running, or cut short' },
                 ]}
               />

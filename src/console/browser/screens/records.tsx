@@ -32,7 +32,9 @@ function SendDialog({ name, record }: { name: string; record: string }): VNode {
 
 function RecordCard({ trace }: { trace: Trace }): VNode {
   const { object, id, state, fields, events, setAside, messages } = trace;
-  const targets = useStatus().status.destinations.filter((to) => state !== null && state !== 'deleted' && to.object === object && to.address);
+  const targets = useStatus().status.destinations.filter(
+    (to) => state !== null && state !== 'deleted' && to.object === object && to.address,
+  );
   const { record: _, ...eventColumns } = EVENT_COLUMNS;
   const { id: messageId, destination, reason, attempts, published } = MESSAGE_COLUMNS;
   const tools = targets.map(({ name }) => (
@@ -68,15 +70,22 @@ function RecordCard({ trace }: { trace: Trace }): VNode {
 }
 
 function Traces({ record, object }: { record: string; object?: string }): VNode {
-  const load = useOperation('traceRecord', { record, object });
+  const load = useOperation('traceRecord', { record, object, limit: 50 });
   const none = (
     <div class="card">
       <Empty icon="search" title={`Nothing has the ID or key ${record}`}>
-        It must be the whole ID, or the whole value of a unique key. For part of a value, search the <a href="/messages">messages</a>.
+        It must be the whole ID, or the whole value of a unique key. For part of a value, search the{' '}
+        <a href="/messages">messages</a>.
       </Empty>
     </div>
   );
-  return <Loaded load={load}>{({ records }) => (records.length === 0 ? none : records.map((trace) => <RecordCard key={trace.object + trace.id} trace={trace} />))}</Loaded>;
+  return (
+    <Loaded load={load}>
+      {({ records }) =>
+        records.length === 0 ? none : records.map((trace) => <RecordCard key={trace.object + trace.id} trace={trace} />)
+      }
+    </Loaded>
+  );
 }
 
 export function Records(): VNode {
@@ -84,13 +93,21 @@ export function Records(): VNode {
   return (
     <Page title="Find a record">
       <div class="filters">
-        <Search autofocus={!params.record} label="A record ID, or a key such as an order number" verb="Find" value={params.record} onSearch={(record) => change({ record, object: undefined })} />
+        <Search
+          autofocus={!params.record}
+          label="A record ID, or a key such as an order number"
+          verb="Find"
+          value={params.record}
+          onSearch={(record) => change({ record, object: undefined })}
+        />
       </div>
       {params.record ? (
         <Traces record={params.record} object={params.object} />
       ) : (
         <div class="card">
-          <Empty icon="search" title="Where did my order go?">Type its ID or its number to see its events, its messages and where each ended.</Empty>
+          <Empty icon="search" title="Where did my order go?">
+            Type its ID or its number to see its events, its messages and where each ended.
+          </Empty>
         </div>
       )}
     </Page>

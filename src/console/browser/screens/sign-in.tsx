@@ -18,7 +18,7 @@ export function SignIn({ onSignedIn }: { onSignedIn(session: Session): void }): 
   };
   return (
     <main class="sign-in">
-      <form class="card" onSubmit={onSubmit}>
+      <form onSubmit={onSubmit}>
         <Brand />
         <h1>Sign in</h1>
         <label class="field">
@@ -30,7 +30,8 @@ export function SignIn({ onSignedIn }: { onSignedIn(session: Session): void }): 
           Sign in
         </button>
         <p class="muted">
-          Use the secret of a client that has <code>admin</code> or <code>readOnly</code> in <code>postrider.yaml</code>.
+          Use the secret of a client that has <code>admin</code> or <code>readOnly</code> in <code>postrider.yaml</code>
+          .
         </p>
       </form>
     </main>

@@ -22,7 +22,8 @@ function Decide({ name, id, count = 1 }: { name: string; id?: number; count?: nu
     if (failed > 0) throw new Error(`${outcome} ${quantity(failed, 'event')} failed again.`);
     return outcome;
   };
-  const discard = async (): Promise<string> => `Discarded ${quantity((await api.call('discardUnreadEvents', input)).count, 'event')}.`;
+  const discard = async (): Promise<string> =>
+    `Discarded ${quantity((await api.call('discardUnreadEvents', input)).count, 'event')}.`;
   const dialog = (
     <Dialog title={`Discard ${quantity(count, 'unread event')}?`} verb="Discard" danger submit={discard}>
       <p>They will never be taken in. This cannot be undone.</p>
@@ -50,7 +51,19 @@ function Unread({ name }: { name: string }): VNode {
             keyOf={({ id }) => id}
             columns={[
               { title: 'Position', kind: 'tight', cell: ({ part, offset }) => `${part}@${offset}` },
-              { title: 'Reason', kind: 'text', cell: ({ reason, body }) => <>{reason}<details><summary>The event</summary><Verbatim text={body} /></details></> },
+              {
+                title: 'Reason',
+                kind: 'text',
+                cell: ({ reason, body }) => (
+                  <>
+                    {reason}
+                    <details>
+                      <summary>The event</summary>
+                      <Verbatim text={body} />
+                    </details>
+                  </>
+                ),
+              },
               { title: 'Met', kind: 'number', cell: ({ at }) => <Time at={at} /> },
               { title: 'Action', kind: 'buttons', cell: ({ id }) => <Decide name={name} id={id} /> },
             ]}
@@ -67,10 +80,20 @@ function SourceCard({ source }: { source: Status['sources'][number] }): VNode {
   return (
     <Card title={name} note={<Badge state={state} />} tools={unread > 1 && <Decide name={name} count={unread} />}>
       {problems.map((problem) => (
-        <Callout key={problem} tone={state === 'failing' ? 'bad' : 'warn'}>{problem}</Callout>
+        <Callout key={problem} tone={state === 'failing' ? 'bad' : 'warn'}>
+          {problem}
+        </Callout>
       ))}
       <div class="figures">
-        <Facts facts={{ Type: type, 'Taken in': <Count value={taken} />, Lag: lag !== null && <Count value={lag} />, Unread: <Count value={unread} />, 'Last event': <Time at={lastEventAt} /> }} />
+        <Facts
+          facts={{
+            Type: type,
+            'Taken in': <Count value={taken} />,
+            Lag: lag !== null && <Count value={lag} />,
+            Unread: <Count value={unread} />,
+            'Last event': <Time at={lastEventAt} />,
+          }}
+        />
       </div>
       {unread > 0 && <Unread name={name} />}
     </Card>

@@ -20,7 +20,8 @@ const MEANINGS = {
 function Tools({ destination: { name, type, state, address } }: { destination: Destination }): VNode {
   const { api } = useHub();
   const pause = (): Promise<string> => api.call('pauseDestination', { name }).then(() => `Paused ${name}.`);
-  const resume = (done: string): Promise<string> => api.call('resumeDestination', { name }).then(() => `${done} ${name}.`);
+  const resume = (done: string): Promise<string> =>
+    api.call('resumeDestination', { name }).then(() => `${done} ${name}.`);
   return (
     <>
       {type === 'outbound-message' && (
@@ -30,8 +31,16 @@ function Tools({ destination: { name, type, state, address } }: { destination: D
       )}
       {address && <DialogButton dialog={<TestDialog name={name} />}>Test</DialogButton>}
       {(state === 'up' || state === 'down') && <ActionButton run={pause}>Pause</ActionButton>}
-      {state === 'paused' && <ActionButton primary run={() => resume('Resumed')}>Resume</ActionButton>}
-      {state === 'down' && <ActionButton primary run={() => resume('Probing')}>Probe now</ActionButton>}
+      {state === 'paused' && (
+        <ActionButton primary run={() => resume('Resumed')}>
+          Resume
+        </ActionButton>
+      )}
+      {state === 'down' && (
+        <ActionButton primary run={() => resume('Probing')}>
+          Probe now
+        </ActionButton>
+      )}
     </>
   );
 }
@@ -42,7 +51,11 @@ function DestinationCard({ destination }: { destination: Destination }): VNode {
     <Card title={name} note={<Badge state={state} />} tools={<Tools destination={destination} />}>
       {state !== 'up' && (
         <Callout tone={state === 'paused' ? 'warn' : 'bad'}>
-          {since && <>It {state === 'down' ? 'went down' : 'was paused'} <Time at={since} />. </>}
+          {since && (
+            <>
+              It {state === 'down' ? 'went down' : 'was paused'} <Time at={since} />.{' '}
+            </>
+          )}
           {MEANINGS[state]}
         </Callout>
       )}
@@ -56,7 +69,9 @@ function DestinationCard({ destination }: { destination: Destination }): VNode {
                 {causeOf(lastError.code)}, <Time at={lastError.at} />
                 <small>{lastError.reason}</small>
               </>
-            ) : 'None',
+            ) : (
+              'None'
+            ),
           }}
         />
         <div class="figures">
@@ -77,9 +92,20 @@ function DestinationCard({ destination }: { destination: Destination }): VNode {
 
 export function Destinations(): VNode {
   const { name } = useParams().params;
-  const shown = useStatus().status.destinations.filter((destination) => destination.name === (name ?? destination.name));
+  const shown = useStatus().status.destinations.filter(
+    (destination) => destination.name === (name ?? destination.name),
+  );
   return (
-    <Page title="Destinations" tools={name && <a class="button" href="/destinations">Show all</a>}>
+    <Page
+      title="Destinations"
+      tools={
+        name && (
+          <a class="button" href="/destinations">
+            Show all
+          </a>
+        )
+      }
+    >
       {shown.map((destination) => (
         <DestinationCard key={destination.name} destination={destination} />
       ))}

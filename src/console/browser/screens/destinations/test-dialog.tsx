@@ -12,7 +12,11 @@ function Exchange({ result }: { result: OutputOf<'testDestination'> }): VNode {
   const { delivered, code, reason, durationMs, request, reply } = result;
   return (
     <>
-      <Callout alert tone={delivered ? 'good' : 'bad'} title={code ? causeOf(code) : `Acknowledged in ${formatDuration(durationMs)}`}>
+      <Callout
+        alert
+        tone={delivered ? 'good' : 'bad'}
+        title={code ? causeOf(code) : `Acknowledged in ${formatDuration(durationMs)}`}
+      >
         {reason}
       </Callout>
       {Object.entries({ Request: request, Reply: reply }).map(

@@ -5,7 +5,11 @@ import { FieldLine, RecordLink, Time } from '../../components/values.tsx';
 export type HubEvent = OutputOf<'listEvents'>['events'][number];
 
 export const EVENT_COLUMNS = {
-  replayId: { title: 'Replay ID', kind: 'tight', cell: ({ replayId, eventId }) => <span title={`Event ID ${eventId}`}>{replayId}</span> },
+  replayId: {
+    title: 'Replay ID',
+    kind: 'tight',
+    cell: ({ replayId, eventId }) => <span title={`Event ID ${eventId}`}>{replayId}</span>,
+  },
   change: { title: 'Change', kind: 'tight', cell: ({ change }) => change },
   record: { title: 'Record', kind: 'tight', cell: ({ id }) => <RecordLink id={id} /> },
   fields: { title: 'Fields', kind: 'text', cell: ({ fields }) => <FieldLine fields={fields} /> },

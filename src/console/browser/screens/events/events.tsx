@@ -23,12 +23,23 @@ function EventList({ channel: { name, replayId, lag } }: { channel: Status['chan
   const processed = replayId - lag;
   const read = (after: number): Promise<OutputOf<'listEvents'>> => api.call('listEvents', { name, after, limit: PAGE });
   const newest = (): Promise<OutputOf<'listEvents'>> =>
-    read(Math.max(0, processed - PAGE)).catch((error) => (hasCode(error, 'replay-id-expired') ? read(0) : Promise.reject(error)));
-  const page = useLoad(`${name} ${params.after}`, () => (browsing ? read(Number(params.after)) : newest()), following ? SECOND : ONCE);
+    read(Math.max(0, processed - PAGE)).catch((error) =>
+      hasCode(error, 'replay-id-expired') ? read(0) : Promise.reject(error),
+    );
+  const page = useLoad(
+    `${name} ${params.after}`,
+    () => (browsing ? read(Number(params.after)) : newest()),
+    following ? SECOND : ONCE,
+  );
 
   const tools = (
     <>
-      <Search label="After replay ID" verb="Browse" value={params.after} onSearch={(after) => change({ after, follow: undefined })} />
+      <Search
+        label="After replay ID"
+        verb="Browse"
+        value={params.after}
+        onSearch={(after) => change({ after, follow: undefined })}
+      />
       <a class={following ? 'button' : 'button primary'} href={linkWith({ follow: following ? undefined : 1 })}>
         {following ? 'Stop following' : 'Follow live'}
       </a>
@@ -40,11 +51,21 @@ function EventList({ channel: { name, replayId, lag } }: { channel: Status['chan
     </Empty>
   );
   return (
-    <Card title={browsing ? `After replay ID ${params.after}` : 'Newest events'} note={following && <span class="live">Live</span>} tools={tools}>
+    <Card
+      title={browsing ? `After replay ID ${params.after}` : 'Newest events'}
+      note={following && <span class="live">Live</span>}
+      tools={tools}
+    >
       <Loaded load={page}>
         {({ events, next }) => (
           <>
-            <Table label="Events" rows={browsing ? events : events.toReversed()} keyOf={(event) => event.replayId} empty={empty} columns={Object.values(EVENT_COLUMNS)} />
+            <Table
+              label="Events"
+              rows={browsing ? events : events.toReversed()}
+              keyOf={(event) => event.replayId}
+              empty={empty}
+              columns={Object.values(EVENT_COLUMNS)}
+            />
             {browsing && <Pager next={next < processed ? next : null} />}
           </>
         )}
@@ -59,7 +80,11 @@ function Subscribers({ subscribers }: Pick<Status, 'subscribers'>): VNode {
       <Table
         label="Subscribers"
         rows={subscribers}
-        empty={<Empty icon="pulse" title="No one is subscribed">A client that follows a channel over CometD shows here, with its lag.</Empty>}
+        empty={
+          <Empty icon="pulse" title="No one is subscribed">
+            A client that follows a channel over CometD shows here, with its lag.
+          </Empty>
+        }
         columns={[
           { title: 'Client', cell: ({ client }) => client },
           { title: 'Channel', cell: ({ channel }) => channel },
@@ -76,11 +101,19 @@ export function Events(): VNode {
   const { channels, subscribers } = useStatus().status;
   const { params } = useParams();
   const channel = params.channel ? channels.find(({ name }) => name === params.channel) : channels[0];
-  const tabs = channels.map(({ name }) => ({ label: name, href: link('/events', { channel: name }), current: name === channel?.name }));
+  const tabs = channels.map(({ name }) => ({
+    label: name,
+    href: link('/events', { channel: name }),
+    current: name === channel?.name,
+  }));
   return (
     <Page title="Events">
       <Tabs label="Channels" tabs={tabs} />
-      {channel ? <EventList channel={channel} /> : <Empty icon="search" title={`No channel is named ${params.channel}`} />}
+      {channel ? (
+        <EventList channel={channel} />
+      ) : (
+        <Empty icon="search" title={`No channel is named ${params.channel}`} />
+      )}
       <Subscribers subscribers={subscribers} />
     </Page>
   );

@@ -17,7 +17,8 @@ export type Selection = InputOf<'retryMessages'> & { state: Message['state'] };
 const EFFECTS: Record<MessageAction['name'], string> = {
   requeue: 'Each goes again under its own ID with a new deadline, and then what waited behind it.',
   retry: 'Each is tried now, without waiting for its next try.',
-  release: 'Each is sent as it is, even if it duplicates a key. One that waits behind another stays. This cannot be undone.',
+  release:
+    'Each is sent as it is, even if it duplicates a key. One that waits behind another stays. This cannot be undone.',
   discard: 'They will never be sent, and what waited behind them goes. This cannot be undone.',
 };
 
@@ -30,21 +31,36 @@ function ActionDialog({ action, selection }: { action: MessageAction; selection:
   const { name, verb, done, final } = action;
   const { ids, ...filters } = selection;
   const { state, destination, record, code, search } = filters;
-  const countLeft = async (): Promise<number> => ids?.length ?? (await api.call('listMessages', { ...filters, limit: 1 })).total;
+  const countLeft = async (): Promise<number> =>
+    ids?.length ?? (await api.call('listMessages', { ...filters, limit: 1 })).total;
   const { data: total, error } = useLoad('count', countLeft, ONCE);
   const [progress, setProgress] = useState<number>();
 
   const submit = async (form: FormData): Promise<string> => {
-    const work = name === 'requeue' ? api.call('requeueMessages', { ...selection, fresh: form.has('fresh') }) : api.call(`${name}Messages`, selection);
+    const work =
+      name === 'requeue'
+        ? api.call('requeueMessages', { ...selection, fresh: form.has('fresh') })
+        : api.call(`${name}Messages`, selection);
     const { count } = await (search ? work : withProgress(work, total ?? 0, countLeft, setProgress));
-    return count > 0 ? `${done} ${quantity(count, 'message')}.` : `None of those could take a ${verb.toLowerCase()}, so nothing was changed.`;
+    return count > 0
+      ? `${done} ${quantity(count, 'message')}.`
+      : `None of those could take a ${verb.toLowerCase()}, so nothing was changed.`;
   };
 
   const title = total === undefined ? `${verb}: counting…` : `${verb} ${quantity(total, `${state} message`)}?`;
   return (
     <Dialog title={title} verb={verb} danger={final} disabled={!total} submit={submit}>
       <p>{EFFECTS[name]}</p>
-      {!ids && <Facts facts={{ Destination: destination ?? 'All', Cause: code ? causeOf(code) : 'Any', Record: record, 'With the text': search }} />}
+      {!ids && (
+        <Facts
+          facts={{
+            Destination: destination ?? 'All',
+            Cause: code ? causeOf(code) : 'Any',
+            Record: record,
+            'With the text': search,
+          }}
+        />
+      )}
       {name === 'requeue' && (
         <label class="choice">
           <input type="checkbox" name="fresh" />

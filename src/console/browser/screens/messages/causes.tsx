@@ -12,7 +12,8 @@ import { actionsFor, MessageActionButton } from './action-dialog.tsx';
 type Group = OutputOf<'groupMessages'>['groups'][number];
 
 function Cause({ group: { state, destination, code, reason } }: { group: Group }): VNode {
-  if (code === null) return <span>{state === 'held' ? 'Behind a dead or held message of the same record' : 'Not tried yet'}</span>;
+  if (code === null)
+    return <span>{state === 'held' ? 'Behind a dead or held message of the same record' : 'Not tried yet'}</span>;
   return (
     <>
       <a href={link('/messages', { state, destination, code })}>{causeOf(code)}</a>
@@ -23,7 +24,9 @@ function Cause({ group: { state, destination, code, reason } }: { group: Group }
 
 function Mend({ group: { state, destination, code } }: { group: Group }): VNode | null {
   const [action] = actionsFor(state);
-  return action && code ? <MessageActionButton action={action} selection={{ state, destination, code }} primary={false} /> : null;
+  return action && code ? (
+    <MessageActionButton action={action} selection={{ state, destination, code }} primary={false} />
+  ) : null;
 }
 
 /** Waiting messages by destination and cause. Without a state, those that are merely on their way are left out. */

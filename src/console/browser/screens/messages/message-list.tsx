@@ -8,14 +8,30 @@ import { useHub } from '../../hooks/hub.ts';
 import { actionsFor, MessageActionButton, type Selection } from './action-dialog.tsx';
 import { MESSAGE_COLUMNS } from './columns.tsx';
 
-function ticksColumn(messages: readonly Message[], ids: readonly string[], setIds: (ids: string[]) => void): Column<Message> {
+function ticksColumn(
+  messages: readonly Message[],
+  ids: readonly string[],
+  setIds: (ids: string[]) => void,
+): Column<Message> {
   const all = ids.length === messages.length;
   return {
     title: 'Select',
     kind: 'tight',
-    head: <input type="checkbox" aria-label="Select all on this page" checked={all} onChange={() => setIds(all ? [] : messages.map(({ id }) => id))} />,
+    head: (
+      <input
+        type="checkbox"
+        aria-label="Select all on this page"
+        checked={all}
+        onChange={() => setIds(all ? [] : messages.map(({ id }) => id))}
+      />
+    ),
     cell: ({ id }) => (
-      <input type="checkbox" aria-label={`Select ${id}`} checked={ids.includes(id)} onChange={() => setIds(ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id])} />
+      <input
+        type="checkbox"
+        aria-label={`Select ${id}`}
+        checked={ids.includes(id)}
+        onChange={() => setIds(ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id])}
+      />
     ),
   };
 }
@@ -27,7 +43,8 @@ export function MessageList({ filters, page }: { filters: Selection; page: Outpu
   const ids = ticked.filter((id) => messages.some((message) => message.id === id));
   const { state } = filters;
   const actions = api.session.readOnly ? [] : actionsFor(state);
-  const [selection, object] = ids.length > 0 ? [{ state, ids }, `${ids.length} selected`] : [filters, `all ${whole(total)}`];
+  const [selection, object] =
+    ids.length > 0 ? [{ state, ids }, `${ids.length} selected`] : [filters, `all ${whole(total)}`];
   const { id, destination, record, reason, attempts, published } = MESSAGE_COLUMNS;
 
   const tools = (

@@ -28,17 +28,28 @@ function Reply({ request: { reason, reply } }: { request: Shown['requests'][numb
 }
 
 function Attempts({ message: { requests, state } }: { message: Shown }): VNode {
-  const untried = state === 'dead' ? 'Its destination was down, and each failed probe counted as a try for it.' : 'No request has carried it.';
+  const untried =
+    state === 'dead'
+      ? 'Its destination was down, and each failed probe counted as a try for it.'
+      : 'No request has carried it.';
   return (
     <Card title="Attempts" note="Newest first">
       <Table
         label="Attempts"
         rows={requests.toReversed()}
         keyOf={(request) => requests.indexOf(request)}
-        empty={<Empty icon="clock" title="Never sent">{untried}</Empty>}
+        empty={
+          <Empty icon="clock" title="Never sent">
+            {untried}
+          </Empty>
+        }
         columns={[
           { title: 'When', kind: 'tight', cell: ({ at }) => <Time at={at} exact /> },
-          { title: 'Result', kind: 'tight', cell: ({ delivered }) => <Badge state={delivered ? 'delivered' : 'failed'} /> },
+          {
+            title: 'Result',
+            kind: 'tight',
+            cell: ({ delivered }) => <Badge state={delivered ? 'delivered' : 'failed'} />,
+          },
           { title: 'Status', kind: 'tight', cell: ({ status }) => status },
           { title: 'What happened', kind: 'text', cell: (request) => <Reply request={request} /> },
           { title: 'Batch', kind: 'number', cell: ({ batchSize }) => batchSize },
@@ -54,7 +65,10 @@ function Details({ message }: { message: Shown }): VNode {
   return (
     <>
       {reason && (
-        <Callout tone={state === 'dead' ? 'bad' : state === 'held' || state === 'pending' ? 'warn' : 'quiet'} title={code ? causeOf(code) : undefined}>
+        <Callout
+          tone={state === 'dead' ? 'bad' : state === 'held' || state === 'pending' ? 'warn' : 'quiet'}
+          title={code ? causeOf(code) : undefined}
+        >
           {reason}
         </Callout>
       )}
@@ -87,7 +101,11 @@ export function MessageScreen(): VNode {
   const { id = '' } = useRoute().params;
   const load = useOperation('showMessage', { id });
   const { state } = load.data ?? {};
-  const tools = state && actionsFor(state).toReversed().map((action) => <MessageActionButton key={action.name} action={action} selection={{ state, ids: [id] }} />);
+  const tools =
+    state &&
+    actionsFor(state)
+      .toReversed()
+      .map((action) => <MessageActionButton key={action.name} action={action} selection={{ state, ids: [id] }} />);
   return (
     <Page title={`Message ${id}`} tools={tools}>
       <Loaded load={load}>{(message) => <Details message={message} />}</Loaded>

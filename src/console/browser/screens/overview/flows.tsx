@@ -36,8 +36,20 @@ export function Charts(): VNode {
   const pending = levels(samples, ({ destinations }) => sum(destinations, ({ pending }) => pending));
   return (
     <div class="pair">
-      <ChartCard title="Rate a second" lines={[{ label: 'Published', values: published }, { label: 'Delivered', values: delivered }]} />
-      <ChartCard title="Backlog" lines={[{ label: 'Events', values: lag }, { label: 'Messages', values: pending }]} />
+      <ChartCard
+        title="Rate a second"
+        lines={[
+          { label: 'Published', values: published },
+          { label: 'Delivered', values: delivered },
+        ]}
+      />
+      <ChartCard
+        title="Backlog"
+        lines={[
+          { label: 'Events', values: lag },
+          { label: 'Messages', values: pending },
+        ]}
+      />
     </div>
   );
 }
@@ -54,18 +66,29 @@ function Rate({ name, read }: { name: string; read: Reader }): VNode {
 }
 
 export function DestinationFlows(): VNode {
-  const deliveredTo = (name: string): Reader => (status) => status.destinations.find((other) => other.name === name)?.delivered ?? 0;
+  const deliveredTo =
+    (name: string): Reader =>
+    (status) =>
+      status.destinations.find((other) => other.name === name)?.delivered ?? 0;
   return (
     <Card title="Destinations">
       <Table
         label="Destinations"
         rows={useStatus().status.destinations}
         keyOf={({ name }) => name}
-        empty={<Empty icon="exit" title="No destinations">Add one to postrider.yaml, with a rule that sends to it.</Empty>}
+        empty={
+          <Empty icon="exit" title="No destinations">
+            Add one to postrider.yaml, with a rule that sends to it.
+          </Empty>
+        }
         columns={[
           { title: 'Name', cell: ({ name }) => <a href={link('/destinations', { name })}>{name}</a> },
           { title: 'State', cell: ({ state }) => <Badge state={state} /> },
-          { title: 'Delivered a second', kind: 'number', cell: ({ name }) => <Rate name={name} read={deliveredTo(name)} /> },
+          {
+            title: 'Delivered a second',
+            kind: 'number',
+            cell: ({ name }) => <Rate name={name} read={deliveredTo(name)} />,
+          },
           { title: 'Pending', kind: 'number', cell: (row) => <QueueCount of={row} state="pending" /> },
           { title: 'Held', kind: 'number', cell: (row) => <QueueCount of={row} state="held" /> },
           { title: 'Dead', kind: 'number', cell: (row) => <QueueCount of={row} state="dead" /> },
@@ -77,7 +100,10 @@ export function DestinationFlows(): VNode {
 }
 
 export function ChannelFlows(): VNode {
-  const publishedTo = (name: string): Reader => (status) => status.channels.find((other) => other.name === name)?.replayId ?? 0;
+  const publishedTo =
+    (name: string): Reader =>
+    (status) =>
+      status.channels.find((other) => other.name === name)?.replayId ?? 0;
   return (
     <Card title="Channels">
       <Table
@@ -87,10 +113,18 @@ export function ChannelFlows(): VNode {
         columns={[
           { title: 'Name', cell: ({ name }) => <a href={link('/events', { channel: name })}>{name}</a> },
           { title: 'State', cell: ({ problem }) => <Badge state={problem ? 'failing' : 'up'} /> },
-          { title: 'Published a second', kind: 'number', cell: ({ name }) => <Rate name={name} read={publishedTo(name)} /> },
+          {
+            title: 'Published a second',
+            kind: 'number',
+            cell: ({ name }) => <Rate name={name} read={publishedTo(name)} />,
+          },
           { title: 'Lag', kind: 'number', cell: ({ lag }) => <Count value={lag} /> },
           { title: 'Repeats', kind: 'number', cell: ({ repeats }) => <Count value={repeats} /> },
-          { title: 'Set aside', kind: 'number', cell: ({ setAside }) => <Count value={setAside} href="/unicity" tone="warn" /> },
+          {
+            title: 'Set aside',
+            kind: 'number',
+            cell: ({ setAside }) => <Count value={setAside} href="/unicity" tone="warn" />,
+          },
           { title: 'Oldest waiting', kind: 'number', cell: ({ oldestWaitingAt }) => <Time at={oldestWaitingAt} /> },
         ]}
       />

@@ -31,15 +31,24 @@ function Verdict({ status }: { status: Status }): VNode {
       </Callout>
     );
   }
-  if (remarks.length > 0) return <Callout tone="warn" title="Nothing is down or dead">{remarks.join(' ')}</Callout>;
-  return <Callout tone="good" title="All is well">Nothing is down, dead, held or set aside.</Callout>;
+  if (remarks.length > 0)
+    return (
+      <Callout tone="warn" title="Nothing is down or dead">
+        {remarks.join(' ')}
+      </Callout>
+    );
+  return (
+    <Callout tone="good" title="All is well">
+      Nothing is down, dead, held or set aside.
+    </Callout>
+  );
 }
 
 export function Overview(): VNode {
-  const { status } = useStatus();
+  const { status, stale } = useStatus();
   return (
-    <Page title="Overview" tools={<span class="live">Live · {quantity(status.nodes.length, 'node')}</span>}>
-      <Verdict status={status} />
+    <Page title="Overview" tools={!stale && <span class="live">Live · {quantity(status.nodes.length, 'node')}</span>}>
+      {!stale && <Verdict status={status} />}
       <Causes title="What is stuck, and why" />
       <Charts />
       <DestinationFlows />

@@ -18,21 +18,41 @@ function SideBySide({ shown: { columns, rows } }: { shown: Shown }): VNode {
   const sides = rows.map(({ kind, values }, index): Column<string> => {
     const cell = (field: string): VNode => {
       if (field === 'Id' && kind !== 'row' && values.Id) return <RecordLink id={values.Id} />;
-      return differs(field) ? <mark><Value value={values[field]} /></mark> : <Value value={values[field]} />;
+      return differs(field) ? (
+        <mark>
+          <Value value={values[field]} />
+        </mark>
+      ) : (
+        <Value value={values[field]} />
+      );
     };
     return { title: `${KINDS[kind]} ${index + 1}`, cell };
   });
-  return <Table label="What clashes" rows={columns} columns={[{ title: 'Field', kind: 'tight', cell: (field) => field }, ...sides]} />;
+  return (
+    <Table
+      label="What clashes"
+      rows={columns}
+      columns={[{ title: 'Field', kind: 'tight', cell: (field) => field }, ...sides]}
+    />
+  );
 }
 
 export function Finding({ id }: { id: string }): VNode {
   // A finding of the audit asks the warehouse, where each query costs money.
-  const load = useOperation('showFinding', { id }, ONCE);
+  const load = useOperation('showFinding', { id, limit: 6 }, ONCE);
   const { params, linkWith } = useParams();
   const { finding } = load.data ?? {};
-  const close = <a class="button" href={linkWith({ finding: undefined, after: params.after })}>Close</a>;
+  const close = (
+    <a class="button" href={linkWith({ finding: undefined, after: params.after })}>
+      Close
+    </a>
+  );
   return (
-    <Card title={finding ? `${finding.object} with the ${finding.key} ${finding.value}` : 'Finding'} note="Values that differ are marked" tools={close}>
+    <Card
+      title={finding ? `${finding.object} with the ${finding.key} ${finding.value}` : 'Finding'}
+      note="Values that differ are marked"
+      tools={close}
+    >
       <Loaded load={load}>{(shown) => <SideBySide shown={shown} />}</Loaded>
     </Card>
   );

@@ -12,13 +12,26 @@ type Preview = OutputOf<'previewRepair'>;
 type Row = Preview['rows'][number];
 
 function Outcome({ preview: { surplusRows, ownRows, order, columns, rows, sql } }: { preview: Preview }): VNode {
-  const values = columns.map((title): Column<Row> => ({ title, kind: 'tight', cell: (row) => <Value value={row.values[title]} /> }));
+  const values = columns.map(
+    (title): Column<Row> => ({ title, kind: 'tight', cell: (row) => <Value value={row.values[title]} /> }),
+  );
   return (
     <>
       <Callout alert tone="quiet" title={`A repair would remove ${quantity(surplusRows, 'row')}`}>
-        It keeps: {order}. {ownRows > 0 && `Of the hub's own records, ${quantity(ownRows, 'duplicate')} would stay, to be corrected upstream.`}
+        It keeps: {order}.{' '}
+        {ownRows > 0 &&
+          `Of the hub's own records, ${quantity(ownRows, 'duplicate')} would stay, to be corrected upstream.`}
       </Callout>
-      {rows.length > 0 && <Table<Row> label="Rows" rows={rows} columns={[{ title: 'A repair would', kind: 'tight', cell: ({ action }) => <Badge state={action} /> }, ...values]} />}
+      {rows.length > 0 && (
+        <Table<Row>
+          label="Rows"
+          rows={rows}
+          columns={[
+            { title: 'A repair would', kind: 'tight', cell: ({ action }) => <Badge state={action} /> },
+            ...values,
+          ]}
+        />
+      )}
       <details>
         <summary>The SQL</summary>
         <Verbatim text={sql.join(';\n\n')} />
@@ -31,8 +44,11 @@ export function RepairDialog({ object, keyName }: { object: string; keyName: str
   const { api } = useHub();
   const [preview, setPreview] = useState<Preview>();
   const submit = async (form: FormData): Promise<undefined> => {
-    const orderBy = String(form.get('order')).split(',').map((term) => term.trim()).filter(Boolean);
-    setPreview(await api.call('previewRepair', { object, key: keyName, orderBy }));
+    const orderBy = String(form.get('order'))
+      .split(',')
+      .map((term) => term.trim())
+      .filter(Boolean);
+    setPreview(await api.call('previewRepair', { object, key: keyName, orderBy, limit: 50 }));
   };
   return (
     <Dialog wide title={`Preview a repair of ${keyName} in ${object}`} verb="Preview" submit={submit}>

@@ -12,9 +12,21 @@ import { useOperation } from '../../hooks/use-load.ts';
 import { useParams } from '../../hooks/use-params.ts';
 import { EVENT_COLUMNS } from '../events/columns.tsx';
 
+type SetAsideEvent = OutputOf<'listSetAsideEvents'>['events'][number];
+
 const DECISIONS = [
-  { operation: 'discardSetAsideEvents', verb: 'Discard', done: 'Discarded', effect: 'The record stays as it is. This cannot be undone.' },
-  { operation: 'applySetAsideEvents', verb: 'Apply', done: 'Applied', effect: 'Each is published again over the record as it is now, so a later change may be undone.' },
+  {
+    operation: 'discardSetAsideEvents',
+    verb: 'Discard',
+    done: 'Discarded',
+    effect: 'The record stays as it is. This cannot be undone.',
+  },
+  {
+    operation: 'applySetAsideEvents',
+    verb: 'Apply',
+    done: 'Applied',
+    effect: 'Each is published again over the record as it is now, so a later change may be undone.',
+  },
 ] as const;
 
 /** For one event, or without `replayId` for all. */
@@ -22,20 +34,25 @@ function Decide({ name, replayId, count = 1 }: { name: string; replayId?: number
   const { api } = useHub();
   const input = replayId === undefined ? { name, all: true } : { name, replayIds: [replayId] };
   const buttons = DECISIONS.map(({ operation, verb, done, effect }) => {
-    const submit = async (): Promise<string> => `${done} ${quantity((await api.call(operation, input)).count, 'event')}.`;
+    const submit = async (): Promise<string> =>
+      `${done} ${quantity((await api.call(operation, input)).count, 'event')}.`;
     const dialog = (
       <Dialog title={`${verb} ${quantity(count, 'set-aside event')}?`} verb={verb} danger submit={submit}>
         <p>{effect}</p>
       </Dialog>
     );
-    return <DialogButton key={verb} dialog={dialog}>{input.all ? `${verb} all` : verb}</DialogButton>;
+    return (
+      <DialogButton key={verb} dialog={dialog}>
+        {input.all ? `${verb} all` : verb}
+      </DialogButton>
+    );
   });
   return <div class="tools">{buttons}</div>;
 }
 
-export function SetAsideTable({ name, events }: { name: string; events: OutputOf<'listSetAsideEvents'>['events'] }): VNode {
+export function SetAsideTable({ name, events }: { name: string; events: SetAsideEvent[] }): VNode {
   return (
-    <Table
+    <Table<SetAsideEvent>
       label={`Set-aside events of ${name}`}
       rows={events}
       keyOf={({ replayId }) => replayId}
@@ -43,7 +60,16 @@ export function SetAsideTable({ name, events }: { name: string; events: OutputOf
         EVENT_COLUMNS.replayId,
         EVENT_COLUMNS.change,
         EVENT_COLUMNS.record,
-        { title: 'Reason', kind: 'text', cell: ({ reason, fields }) => <>{reason}<FieldLine fields={fields} /></> },
+        {
+          title: 'Reason',
+          kind: 'text',
+          cell: ({ reason, fields }) => (
+            <>
+              {reason}
+              <FieldLine fields={fields} />
+            </>
+          ),
+        },
         EVENT_COLUMNS.published,
         { title: 'Action', kind: 'buttons', cell: ({ replayId }) => <Decide name={name} replayId={replayId} /> },
       ]}
@@ -56,7 +82,11 @@ export function SetAside({ name }: { name: string }): VNode {
   const page = useOperation('listSetAsideEvents', { name, after: Number(useParams().params[param] ?? 0), limit: 20 });
   const { total = 0 } = page.data ?? {};
   return (
-    <Card title={`Set-aside events of ${name}`} note={total > 0 && quantity(total, 'event')} tools={total > 1 && <Decide name={name} count={total} />}>
+    <Card
+      title={`Set-aside events of ${name}`}
+      note={total > 0 && quantity(total, 'event')}
+      tools={total > 1 && <Decide name={name} count={total} />}
+    >
       <Loaded load={page}>
         {({ events, next }) => (
           <>

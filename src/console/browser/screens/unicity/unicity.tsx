@@ -15,10 +15,22 @@ function Findings({ state }: { state: 'open' | 'resolved' }): VNode {
   const { params, linkWith } = useParams();
   const { object, key, after } = params;
   const page = useOperation('listFindings', { state, object, key, after, limit: 20 });
-  const empty = <Empty title={state === 'open' ? 'No duplicates' : 'None was resolved lately'}>Each event's keys are checked as it comes. A value that two records share is listed until one of them changes.</Empty>;
-  const chip = object && <a class="button chip" href={link('/unicity', { state })}>{object} {key} ×</a>;
+  const empty = (
+    <Empty title={state === 'open' ? 'No duplicates' : 'None was resolved lately'}>
+      Each event's keys are checked as it comes. A value that two records share is listed until one of them changes.
+    </Empty>
+  );
+  const chip = object && (
+    <a class="button chip" href={link('/unicity', { state })}>
+      {object} {key} ×
+    </a>
+  );
   return (
-    <Card title="Findings" note={page.data && page.data.total > 0 && quantity(page.data.total, 'duplicated value')} tools={chip}>
+    <Card
+      title="Findings"
+      note={page.data && page.data.total > 0 && quantity(page.data.total, 'duplicated value')}
+      tools={chip}
+    >
       <Loaded load={page}>
         {({ findings, next }) => (
           <>
@@ -28,13 +40,25 @@ function Findings({ state }: { state: 'open' | 'resolved' }): VNode {
               keyOf={({ id }) => id}
               empty={empty}
               columns={[
-                { title: 'Value', kind: 'text', cell: ({ id, value }) => <a class="clamped" href={linkWith({ finding: id, after })} onClick={() => scrollTo(0, 0)}>{value}</a> },
+                {
+                  title: 'Value',
+                  kind: 'text',
+                  cell: ({ id, value }) => (
+                    <a class="clamped" href={linkWith({ finding: id, after })} onClick={() => scrollTo(0, 0)}>
+                      {value}
+                    </a>
+                  ),
+                },
                 { title: 'Object', kind: 'tight', cell: (finding) => finding.object },
                 { title: 'Key', kind: 'tight', cell: (finding) => `${finding.key} (${finding.keyType})` },
                 { title: 'Found by', kind: 'tight', cell: ({ source }) => source },
                 { title: 'Rows', kind: 'number', cell: ({ rows }) => <Count value={rows} /> },
                 { title: 'Found', kind: 'number', cell: ({ foundAt }) => <Time at={foundAt} /> },
-                state === 'resolved' && { title: 'Resolved', kind: 'number', cell: ({ resolvedAt }) => <Time at={resolvedAt} /> },
+                state === 'resolved' && {
+                  title: 'Resolved',
+                  kind: 'number',
+                  cell: ({ resolvedAt }) => <Time at={resolvedAt} />,
+                },
               ]}
             />
             <Pager next={next} />

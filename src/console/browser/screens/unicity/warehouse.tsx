@@ -37,25 +37,54 @@ export function Warehouse({ warehouse: { audits, mirror, problems, nextAuditAt }
     return found;
   };
   return (
-    <Card title="Warehouse audit" note={nextAuditAt && <>Next <Time at={nextAuditAt} /></>} tools={<ActionButton primary run={audit}>Run the audit</ActionButton>}>
+    <Card
+      title="Warehouse audit"
+      note={
+        nextAuditAt && (
+          <>
+            Next <Time at={nextAuditAt} />
+          </>
+        )
+      }
+      tools={
+        <ActionButton primary run={audit}>
+          Run the audit
+        </ActionButton>
+      }
+    >
       {problems.map((problem) => (
-        <Callout key={problem} tone="bad">{problem}</Callout>
+        <Callout key={problem} tone="bad">
+          {problem}
+        </Callout>
       ))}
       <Table
         label="Audited keys"
         rows={audits.flatMap(({ keys, auditedAt }) => keys.map((counts) => ({ ...counts, auditedAt })))}
-        empty={<Empty icon="clock" title="Not audited yet">The audit counts duplicated and null keys in the warehouse's tables.</Empty>}
+        empty={
+          <Empty icon="clock" title="Not audited yet">
+            The audit counts duplicated and null keys in the warehouse's tables.
+          </Empty>
+        }
         columns={[
           { title: 'Table', cell: ({ object }) => object },
           { title: 'Key', cell: ({ key }) => key },
-          { title: 'Duplicated values', kind: 'number', cell: ({ object, key, duplicatedValues }) => <Count value={duplicatedValues} tone="bad" href={link('/unicity', { object, key })} /> },
+          {
+            title: 'Duplicated values',
+            kind: 'number',
+            cell: ({ object, key, duplicatedValues }) => (
+              <Count value={duplicatedValues} tone="bad" href={link('/unicity', { object, key })} />
+            ),
+          },
           { title: 'Their rows', kind: 'number', cell: ({ rowsInvolved }) => <Count value={rowsInvolved} /> },
           { title: 'Null keys', kind: 'number', cell: ({ nullKeyRows }) => <Count value={nullKeyRows} /> },
           { title: 'Audited', kind: 'number', cell: ({ auditedAt }) => <Time at={auditedAt} /> },
           {
             title: 'Action',
             kind: 'buttons',
-            cell: ({ object, key, duplicatedValues }) => duplicatedValues > 0 && <DialogButton dialog={<RepairDialog object={object} keyName={key} />}>Preview a repair</DialogButton>,
+            cell: ({ object, key, duplicatedValues }) =>
+              duplicatedValues > 0 && (
+                <DialogButton dialog={<RepairDialog object={object} keyName={key} />}>Preview a repair</DialogButton>
+              ),
           },
         ]}
       />
