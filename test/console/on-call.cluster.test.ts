@@ -13,7 +13,7 @@ test('an admin sees a listener go down and its messages die, reads why, and re-q
   await sees(page, 'All is well');
 
   listener.answer = () => 'reset';
-  await hub.publish(ordersFrom(1, 120));
+  for (const first of [1, 31, 61, 91]) await hub.process(ordersFrom(first, 30));
   await sees(page, 'erp is down.');
   await sees(page, 'erp has dead letters: 120.');
   await page.getByRole('link', { name: 'The connection was cut' }).click();

@@ -76,7 +76,6 @@ export async function startTroubledHub() {
     { ...order(1002, { Amount: 1 }), change: 'create' },
   ]);
 
-  await eventually(async () => expect((await hub.get('/v1/sources')).sources[0].positions).not.toEqual([]));
   org.emit('/data/AccountChangeEvent', { Name: MARKUP });
   await eventually(async () => expect((await hub.get('/v1/sources')).sources[0].unread).toBe(1));
 

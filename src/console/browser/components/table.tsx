@@ -63,7 +63,11 @@ export function Pager({ next, param = 'after' }: { next: string | number | null;
         </a>
       )}
       {next !== null && (
-        <a class="button" href={page(next)}>
+        <a
+          class="button"
+          href={page(next)}
+          onClick={({ currentTarget }) => currentTarget.closest('.card')?.scrollIntoView()}
+        >
           Next page
         </a>
       )}

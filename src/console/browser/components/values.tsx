@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { formatDuration, SECOND } from '../../../model/duration.ts';
+import { toJson } from '../../../model/json.ts';
 import { link, whole } from '../format.ts';
 import { Facts } from './page.tsx';
 import type { Tone } from './states.tsx';
@@ -54,11 +55,15 @@ export function MessageLink({ id }: { id: string }): VNode {
 
 type Fields = Readonly<Record<string, unknown>>;
 
+function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : toJson(value);
+}
+
 export function Value({ value }: { value: unknown }): VNode {
   return value === null || value === undefined ? (
     <span class="muted">null</span>
   ) : (
-    <span class="value">{String(value)}</span>
+    <span class="value">{textOf(value)}</span>
   );
 }
 
@@ -69,7 +74,7 @@ export function FieldList({ fields }: { fields: Fields }): VNode {
 
 /** Fields on one line, which opens to show them all. */
 export function FieldLine({ fields }: { fields: Fields }): VNode {
-  const line = Object.entries(fields).map(([name, value]) => `${name}: ${String(value).slice(0, 100)}`);
+  const line = Object.entries(fields).map(([name, value]) => `${name}: ${textOf(value).slice(0, 100)}`);
   return (
     <details>
       <summary>{line.join(' · ') || 'No values'}</summary>

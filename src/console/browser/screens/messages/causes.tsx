@@ -17,7 +17,7 @@ function Cause({ group: { state, destination, code, reason } }: { group: Group }
   return (
     <>
       <a href={link('/messages', { state, destination, code })}>{causeOf(code)}</a>
-      <small class="clamped">{reason}</small>
+      <small>{reason}</small>
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { Status } from '../../api.ts';
 import { Page } from '../../components/page.tsx';
 import { Callout } from '../../components/states.tsx';
-import { quantity, sum } from '../../format.ts';
+import { link, quantity, sum } from '../../format.ts';
 import { useStatus } from '../../hooks/use-status.ts';
 import { Causes } from '../messages/causes.tsx';
 import { ChannelFlows, Charts, DestinationFlows } from './flows.tsx';
@@ -17,6 +17,23 @@ function remarksOn({ destinations, openFindings }: Status): string[] {
   ];
 }
 
+/** The screen on which to deal with a problem. The status starts each with the name of what has it. */
+function screenFor(problem: string, { destinations, channels, sources, warehouse }: Status): string | undefined {
+  const isAbout = ({ name }: { name: string }): boolean => problem.startsWith(`${name} `);
+  const destination = destinations.find(isAbout)?.name;
+  if (destination)
+    return problem.includes('dead letters')
+      ? link('/messages', { destination })
+      : link('/destinations', { name: destination });
+  if (sources.some(({ problems }) => problems.includes(problem))) return '/sources';
+  return channels.some(isAbout) || warehouse?.problems.includes(problem) ? '/unicity' : undefined;
+}
+
+function Problem({ problem, status }: { problem: string; status: Status }): VNode {
+  const href = screenFor(problem, status);
+  return href ? <a href={href}>{problem}</a> : <span>{problem}</span>;
+}
+
 function Verdict({ status }: { status: Status }): VNode {
   const { problems } = status;
   const remarks = remarksOn(status);
@@ -25,7 +42,9 @@ function Verdict({ status }: { status: Status }): VNode {
       <Callout tone="bad" title={`${quantity(problems.length, 'problem')} to look at`}>
         <ul>
           {problems.map((problem) => (
-            <li key={problem}>{problem}</li>
+            <li key={problem}>
+              <Problem status={status} problem={problem} />
+            </li>
           ))}
         </ul>
       </Callout>
@@ -51,8 +70,10 @@ export function Overview(): VNode {
       {!stale && <Verdict status={status} />}
       <Causes title="What is stuck, and why" />
       <Charts />
-      <DestinationFlows />
-      <ChannelFlows />
+      <div class="flows">
+        <DestinationFlows />
+        <ChannelFlows />
+      </div>
     </Page>
   );
 }

@@ -84,6 +84,11 @@ export function Unicity(): VNode {
       <Findings state={state} />
       {channels.map(({ name, setAside }) => setAside > 0 && <SetAside key={name} name={name} />)}
       {warehouse && <Warehouse warehouse={warehouse} />}
+      {!warehouse && (
+        <p class="muted">
+          To audit Snowflake's tables too, add a <code>warehouse</code> to postrider.yaml.
+        </p>
+      )}
     </Page>
   );
 }
