@@ -6,6 +6,7 @@ import { newSite, orders, SECRETS } from '../../support/configs.ts';
 import { eventually } from '../../support/eventually.ts';
 import { listenForTest } from '../../support/http-server.ts';
 import { startListener } from '../../support/recording-listener.ts';
+import { startTestHub } from '../../support/test-hub.ts';
 
 const CHANNELS = {
   objects: { Opportunity: { fields: { Name: 'text', StageName: 'text', Amount: 'number' } } },
@@ -102,3 +103,31 @@ test('one hub feeds another, and loses nothing when the line breaks or either is
   expect(messages.filter(({ Id, Name }) => Id !== Name)).toEqual([]);
   expect((await hubs.down.get('/v1/status')).problems).toEqual([]);
 }, 180_000);
+
+test("a hub's rows are loaded and fetched, and its deletes and undeletes keep their values", async () => {
+  const up = await startTestHub(upstreamSettings());
+  const listener = await startListener();
+  const snapshot = (id) => ({ change: 'snapshot', id, fields: { Name: id, Amount: '1234567890123456.78' } });
+  await up.process([snapshot("o'brien\\"), snapshot('b')]);
+  const down = await startTestHub(downstreamSettings(up.url, listener.url, ['/data/ChangeEvents']));
+
+  await up.process({ change: 'update', id: "o'brien\\", fields: { StageName: 'Won' } });
+  await eventually(() => expect(listener.accepted).toHaveLength(1));
+  await down.post('/v1/sources/crm/loads/Opportunity');
+  await eventually(async () =>
+    expect(await down.get('/v1/sources/crm/loads/Opportunity')).toMatchObject({ state: 'done', rows: 2 }),
+  );
+  await up.process([
+    { change: 'delete', id: 'b' },
+    { change: 'undelete', id: 'b' },
+  ]);
+
+  const Amount = '1234567890123456.78';
+  await eventually(() =>
+    expect(listener.accepted.map(({ fields }) => fields)).toEqual([
+      { Id: "o'brien\\", ChangeType: 'UPDATE', Name: "o'brien\\", StageName: 'Won', Amount },
+      { Id: 'b', ChangeType: 'DELETE', Name: 'b', Amount },
+      { Id: 'b', ChangeType: 'UNDELETE', Name: 'b', Amount },
+    ]),
+  );
+});
