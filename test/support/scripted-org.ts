@@ -115,7 +115,11 @@ export class ScriptedOrg {
     if (searchParams.has('q')) return this.query(searchParams.get('q'), pathname.endsWith('queryAll'), send);
     const name = /sobjects\/(\w+)\/describe$/.exec(pathname)?.[1];
     if (!this.objects[name]) return send(restError('NOT_FOUND', 'The requested resource does not exist'), 404);
-    send({ name, fields: Object.entries(this.fieldsOf(name)).map(([name, type]) => ({ name, type })) });
+    send({
+      name,
+      undeletable: true,
+      fields: Object.entries(this.fieldsOf(name)).map(([name, type]) => ({ name, type })),
+    });
   }
 
   private fieldsOf(name: string) {

@@ -10,6 +10,8 @@ export interface DescribedField {
 
 export interface Description {
   readonly name: string;
+  /** Whether its deleted rows go to a recycle bin. A hub does not say. */
+  readonly undeletable?: boolean;
   readonly fields: readonly DescribedField[];
 }
 

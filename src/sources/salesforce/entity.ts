@@ -99,15 +99,18 @@ export class Entity {
   }
 
   /** The next rows by ID, and none at the end. Each page is a query of its own, so that its values are fresh. */
-  page(after: string | undefined, since?: number, limit = PAGE): Promise<Rows> {
+  async page(after: string | undefined, since?: number, limit = PAGE): Promise<Rows> {
+    await this.describe();
     const stamp = since !== undefined && this.has('SystemModstamp') && new Date(since - STAMP_SLACK).toISOString();
     const conditions = [after && `Id > ${quoted(after)}`, stamp && `SystemModstamp >= ${stamp.slice(0, 19)}Z`];
     const where = conditions.filter(Boolean).join(' AND ');
     return this.query(`${where && `WHERE ${where} `}ORDER BY Id LIMIT ${limit}`, false);
   }
 
+  /** Whether the org itself keeps this field up. In a hub, one of that name is a publisher's data. */
   private has(field: string): boolean {
-    return this.description?.fields.some(({ name }) => name === field) ?? false;
+    const { undeletable, fields } = this.description ?? {};
+    return undeletable !== undefined && fields?.some(({ name }) => name === field) === true;
   }
 
   private async query(clauses: string, whole: boolean, again = true): Promise<Rows> {

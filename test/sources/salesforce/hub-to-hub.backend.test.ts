@@ -105,7 +105,8 @@ test('one hub feeds another, and loses nothing when the line breaks or either is
 }, 180_000);
 
 test("a hub's rows are loaded and fetched, and its deletes and undeletes keep their values", async () => {
-  const up = await startTestHub(upstreamSettings());
+  const fields = { ...CHANNELS.objects.Opportunity.fields, IsDeleted: 'boolean' };
+  const up = await startTestHub({ ...upstreamSettings(), objects: { Opportunity: { fields } } });
   const listener = await startListener();
   const snapshot = (id) => ({ change: 'snapshot', id, fields: { Name: id, Amount: '1234567890123456.78' } });
   await up.process([snapshot("o'brien\\"), snapshot('b')]);
