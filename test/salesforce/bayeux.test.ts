@@ -118,3 +118,16 @@ test("a change that came from an org keeps the org's header, for its one record"
     Name: 'Acme',
   });
 });
+
+test('a page ends where its messages grow too large, but always takes one', () => {
+  const pageOf = (...sizes) =>
+    new Page(
+      0,
+      9,
+      sizes.map((size, index) => ({ replayId: index + 1, channel: 'a', message: '€'.repeat(size) })),
+    );
+  expect(pageOf(400_000, 400_000, 400_000).upTo).toBe(2);
+  const batch = new Batch(10);
+  expect(pageOf(2_000_000, 1).copyTo(batch, 0, new Set(['a']))).toBe(1);
+  expect(batch.bytes).toBe(6_000_001);
+});

@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import type { Client } from '../../config/config.ts';
+import { bodyReader } from '../../ingest/read-body.ts';
 import { Problem } from '../../model/problem.ts';
 import type { Services } from '../../operations/services.ts';
-import { API_VERSION, type Exchange, readBody, reply, replyJson } from '../exchange.ts';
+import { API_VERSION, type Exchange, reply, replyJson } from '../exchange.ts';
 import { tokenOf } from '../sessions.ts';
 import { BayeuxError, type BayeuxMessage, failure, MAX_BODY_BYTES, parseMessages, STOP } from './bayeux.ts';
 import { type Answer, BayeuxServer } from './server.ts';
@@ -10,15 +11,8 @@ import { type Answer, BayeuxServer } from './server.ts';
 /** Any version will do, and so will the suffix that some clients add. */
 const PATH = /^\/cometd\/(replay\/)?\d+\.\d+([/?]|$)/;
 const NO_VERSION = `400::API version in the URI is mandatory. URI format: '/cometd/${API_VERSION}.0'`;
+const readBody = bodyReader(MAX_BODY_BYTES);
 const OPEN = Buffer.from('[');
-
-async function readMessages({ request, response }: Exchange): Promise<BayeuxMessage[]> {
-  const tooLarge = (): Problem => new Problem('too-large', 'Maximum Request Size Exceeded');
-  if (Number(request.headers['content-length']) > MAX_BODY_BYTES) throw tooLarge();
-  const body = await readBody(request, response);
-  if (Buffer.byteLength(body) > MAX_BODY_BYTES) throw tooLarge();
-  return parseMessages(body);
-}
 
 async function authorise({ sessions, request }: Exchange): Promise<Client> {
   if (!tokenOf(request)) throw new BayeuxError('401::Request requires authentication', STOP);
@@ -50,12 +44,12 @@ export function cometdEndpoint(hub: Services, until: AbortSignal): (exchange: Ex
       return reply(response, 400, 'text/plain', '400::Only long polling, by POST, is served');
     let messages: BayeuxMessage[];
     try {
-      messages = await readMessages(exchange);
+      messages = parseMessages(await readBody(request, response));
     } catch (error) {
       if (error instanceof BayeuxError) return reply(response, 400, 'text/plain', error.message);
       if (!(error instanceof Problem)) throw error;
-      const status = error.code === 'too-large' ? 413 : 400;
-      return reply(response, status, 'text/plain', `${status}::${error.message}`);
+      if (error.code === 'too-large') return reply(response, 413, 'text/plain', '413::Maximum Request Size Exceeded');
+      return reply(response, 400, 'text/plain', `400::${error.message}`);
     }
     if (!PATH.test(request.url ?? '')) {
       return replyJson(

@@ -14,8 +14,11 @@ export class Batch {
   constructor(readonly limit: number) {}
 }
 
-/** An event of a few bytes in the log may have hundreds of null fields as a message, so the read's limit is not enough. */
-const MAX_PAGE_LENGTH = 2 * 1024 * 1024;
+/**
+ * Each message is encoded here as soon as it is made, so that the collector never has to move it. This also bounds a
+ * page, since an event of a few bytes in the log may have hundreds of null fields as a message.
+ */
+const scratch = Buffer.allocUnsafeSlow(3 * 1024 * 1024);
 
 /** The messages with replay IDs above `after` and up to `upTo`, written once and sent to every subscriber as they are. */
 export class Page {
@@ -32,27 +35,26 @@ export class Page {
     upTo: number,
     items: Iterable<Item>,
   ) {
-    const messages: string[] = [];
+    let space = scratch;
     let length = 0;
     this.upTo = upTo;
     for (const { replayId, channel, message } of items) {
       if (message === undefined) continue;
-      if (length >= MAX_PAGE_LENGTH) {
-        this.upTo = replayId - 1;
-        break;
+      const mostBytes = 3 * message.length + 1;
+      if (length + mostBytes > space.length) {
+        if (length > 0) {
+          this.upTo = replayId - 1;
+          break;
+        }
+        space = Buffer.allocUnsafe(mostBytes);
       }
-      length += message.length + 1;
-      messages.push(message);
+      length += space.write(`${message},`, length);
+      this.offsets.push(length);
       this.replayIds.push(replayId);
       this.channels.push(channel);
     }
-    this.buffer = Buffer.from([...messages, ''].join(','));
-    const isAscii = this.buffer.length === length;
-    let offset = 0;
-    for (const message of messages) {
-      offset += (isAscii ? message.length : Buffer.byteLength(message)) + 1;
-      this.offsets.push(offset);
-    }
+    this.buffer = Buffer.allocUnsafeSlow(length);
+    space.copy(this.buffer, 0, 0, length);
     this.distinctChannels = [...new Set(this.channels)];
   }
 

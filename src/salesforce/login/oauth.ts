@@ -1,8 +1,9 @@
 import { createHmac } from 'node:crypto';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Client } from '../../config/config.ts';
+import { bodyReader } from '../../ingest/read-body.ts';
 import { Problem } from '../../model/problem.ts';
-import { type Exchange, instanceUrl, readBody, replyJson, splitUrl } from '../exchange.ts';
+import { type Exchange, instanceUrl, replyJson, splitUrl } from '../exchange.ts';
 import { asSalesforceError } from '../salesforce-error.ts';
 import { identityPath } from './identity.ts';
 
@@ -65,6 +66,8 @@ function fail(exchange: Exchange, error: unknown): void {
   const { status, message } = asSalesforceError(error, exchange.hub.logger);
   refuse(exchange, status, ERRORS[status] ?? 'invalid_request', message);
 }
+
+const readBody = bodyReader(64 * 1024);
 
 /** Salesforce takes the parameters from the query as well as from the body. */
 async function readForm({ request, response }: Exchange): Promise<URLSearchParams> {
