@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { HOUR, SECOND } from '../../src/model/duration.ts';
+import { Problem } from '../../src/model/problem.ts';
+import { Sessions } from '../../src/salesforce/sessions.ts';
 import { Stream } from '../../src/subscriber/stream.ts';
 import { SECRETS } from '../support/configs.ts';
 import { eventually } from '../support/eventually.ts';
@@ -314,3 +316,25 @@ test('the shared channel has every change once, under rising IDs that resume, an
     all.filter(({ data }) => data.payload.ChangeEventHeader.entityName === 'Opportunity'),
   );
 });
+
+test.each([
+  ['the log', Stream.prototype, 'verify'],
+  ['the store of tokens', Sessions.prototype, 'callerOf'],
+])(
+  'when %s fails, a connect is to be tried again, and a subscribe leads to a new handshake',
+  async (_, part, method) => {
+    const hub = await startTestHub(SETTINGS);
+    const client = await subscribed(hub, EVENTS);
+    await hub.process(numbered(1, 1), EVENT);
+    const duringFailure = async (call) => {
+      const failing = vi.spyOn(part, method).mockRejectedValue(new Problem('unavailable', 'It is down.'));
+      return call().finally(() => failing.mockRestore());
+    };
+    const busy = { successful: false, error: expect.stringMatching(/^503::Server is too busy/) };
+
+    expect((await duringFailure(() => client.poll())).reply).toMatchObject({ ...busy, advice: { reconnect: 'retry' } });
+    expect(replayIdsOf(await client.take(1))).toEqual([1]);
+    expect(await duringFailure(() => client.subscribe(CHANGES))).toMatchObject(busy);
+    expect((await client.poll()).reply.advice.reconnect).toBe('handshake');
+  },
+);

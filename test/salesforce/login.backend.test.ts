@@ -3,10 +3,15 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Gate } from '../../src/access/gate.ts';
 import { DAY, HOUR } from '../../src/model/duration.ts';
 import { Problem } from '../../src/model/problem.ts';
-import { SECRETS } from '../support/configs.ts';
+import { mintCallbackSession } from '../../src/salesforce/sessions.ts';
+import { migrate } from '../../src/sql/migrate.ts';
+import { STORE_MIGRATIONS } from '../../src/store/schema.ts';
+import { newSite, orders, SECRETS } from '../support/configs.ts';
 import { ManualClock } from '../support/manual-clock.ts';
+import { openStoreOf } from '../support/stores.ts';
 import { startTestHub } from '../support/test-hub.ts';
-import { as, logIn, REST, SETTINGS } from './site.ts';
+import { BayeuxClient } from './bayeux-client.ts';
+import { as, EVENT, logIn, REST, range, SETTINGS } from './site.ts';
 
 const FORM = { 'content-type': 'application/x-www-form-urlencoded', authorization: '' };
 const CREDENTIALS = { grant_type: 'client_credentials', client_id: 'crm', client_secret: SECRETS.crm };
@@ -136,4 +141,29 @@ test.each([
   const { status, text } = await soap(await startTestHub(SETTINGS), xml);
   expect(status).toBe(500);
   expect(/<faultstring>(.*)<\/faultstring>/.exec(text)?.[1]).toContain(cause);
+});
+
+test('a guesser is told to wait, and never to log in again', async () => {
+  const hub = await startTestHub(SETTINGS, { clock: new ManualClock() });
+  for (const guess of range(1, 20)) expect(await statusWith(hub, `guess-${guess}`)).toBe(401);
+  const { status, json, headers } = await hub.request('GET', `${REST}/limits`, undefined, as(SECRETS.crm));
+  expect([status, json[0].errorCode, headers.has('retry-after')]).toEqual([429, 'REQUEST_LIMIT_EXCEEDED', true]);
+  expect(await grant(hub, CREDENTIALS)).toMatchObject({ status: 429, json: { error: 'rate_limit_exceeded' } });
+  expect((await new BayeuxClient(hub).handshake()).ext.sfdc.failureReason).toMatch(/^503::/);
+});
+
+test('a callback session names its destination until its time is up, and may neither publish nor subscribe', async () => {
+  const [site, clock] = [await newSite(), new ManualClock()];
+  const db = openStoreOf(site);
+  await migrate(db, STORE_MIGRATIONS, 'store');
+  const services = { db, clock, config: { organizationId: '00D000000000001EAA' } };
+  const token = await mintCallbackSession(services, { name: 'erp' }, clock.now() + HOUR);
+  const settings = orders('http://127.0.0.1:1/', { ...SETTINGS, erp: { callback: { read: ['Opportunity'] } } });
+  const hub = await startTestHub(settings, { site, clock });
+
+  expect(await statusWith(hub, token)).toBe(200);
+  expect((await hub.request('POST', `${REST}/sobjects/${EVENT}`, { Number__c: 1 }, as(token))).status).toBe(403);
+  expect((await new BayeuxClient(hub, token).handshake()).ext.sfdc.failureReason).toMatch(/^403::/);
+  clock.advance(HOUR);
+  expect(await statusWith(hub, token)).toBe(401);
 });

@@ -121,11 +121,13 @@ export class BayeuxServer {
   }
 
   /** Words an error for the client, and ends the session if the client is not to go on with it. */
-  private refusal(error: unknown, { channel }: BayeuxMessage, session?: Session): BayeuxError {
+  private refusal(error: unknown, { channel, clientId = '' }: BayeuxMessage, session?: Session): BayeuxError {
     const refusal = error instanceof BayeuxError ? error : this.translate(error);
     // faye never repeats a subscribe that failed, and tells no one, so only a new handshake gets it another try.
-    if (refusal.message === BUSY && channel === '/meta/subscribe') session?.end(unknownClient(SECOND));
-    else if (refusal.advice && refusal.advice.reconnect !== 'retry') session?.end(refusal);
+    if (refusal.message === BUSY && channel === '/meta/subscribe') {
+      // It may be the check of the token that failed, before the session was looked up.
+      for (const own of this.sessions.values()) own.get(clientId)?.end(unknownClient(SECOND));
+    } else if (refusal.advice && refusal.advice.reconnect !== 'retry') session?.end(refusal);
     // faye hides these from its application, so the hub's log may be the only place where they show.
     if (session && refusal.message.startsWith('400::The replayId')) {
       this.hub.logger.warn(
