@@ -1,5 +1,5 @@
 import { program } from 'commander';
-import { startServices } from '../../test/services/services.ts';
+import setUpServices from '../../test/services/global-setup.ts';
 import { formatFigure } from '../report.ts';
 import { median } from '../statistics.ts';
 import { SERVERS } from './servers.ts';
@@ -29,7 +29,7 @@ const servers = options.servers.map(
   (name) => SERVERS.find((server) => server.name === name) ?? program.error(`There is no server ${name}.`),
 );
 const nodeFlags = options.cpuProf ? ['--cpu-prof', `--cpu-prof-dir=${options.cpuProf}`] : [];
-const services = servers.some(({ needsServices }) => needsServices) ? await startServices() : undefined;
+const tearDown = servers.some(({ needsServices }) => needsServices) ? await setUpServices() : undefined;
 
 console.log('| case | server | deliveries/s | range | x faye | CPU µs/delivery | peak MB |');
 console.log('| --- | --- | --: | --: | --: | --: | --: |');
@@ -39,7 +39,7 @@ try {
     const trials = new Map(servers.map((server) => [server.name, [] as Figures[]]));
     // Servers take turns, so that a slow spell of the machine falls on them all.
     for (let repeat = 0; repeat < options.repeats; repeat++) {
-      for (const server of servers) trials.get(server.name)?.push(await runTrial(server, load, services, nodeFlags));
+      for (const server of servers) trials.get(server.name)?.push(await runTrial(server, load, nodeFlags));
     }
     const valuesOf = (server: string, heading = 'deliveries/s'): number[] =>
       trials.get(server)?.map((figures) => figures[heading] as number) ?? [];
@@ -52,5 +52,5 @@ try {
     }
   }
 } finally {
-  await services?.close();
+  await tearDown?.();
 }

@@ -1,12 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { freePorts } from '../../test/services/free-ports.ts';
-import { createDatabase } from '../../test/services/postgres.ts';
 import { ServerProcess } from '../../test/services/server-process.ts';
-import type { Services } from '../../test/services/services.ts';
 import { cpuMilliseconds, peakMegabytes } from '../process-usage.ts';
 import { Publisher, publishRequest } from '../publisher.ts';
 import type { Server } from './servers.ts';
@@ -73,22 +70,11 @@ async function round(
 }
 
 /** Starts the server on empty data, warms it up with a third of the load, and measures once. */
-export async function runTrial(
-  server: Server,
-  load: Load,
-  services?: Services,
-  nodeFlags: string[] = [],
-): Promise<Figures> {
+export async function runTrial(server: Server, load: Load, nodeFlags: string[] = []): Promise<Figures> {
   const folder = await mkdtemp(join(tmpdir(), 'postrider-bench-'));
   const [port] = (await freePorts(1)) as [number];
-  const name = `bench_${randomBytes(4).toString('hex')}`;
-  const backend =
-    services && server.needsServices
-      ? {
-          kafka: { brokers: services.brokers, topicPrefix: name },
-          database: await createDatabase(services.database, name),
-        }
-      : {};
+  // That module reads where the services are as it loads, so it waits until they have started.
+  const backend = server.needsServices ? await (await import('../../test/support/backend.ts')).backendSettings() : {};
   const running = new ServerProcess({
     command: process.execPath,
     args: [...nodeFlags, ...(await server.prepare({ folder, port, backend }))],
