@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { localUrl } from '../config/local-url.ts';
 import { parseJson } from '../model/json.ts';
@@ -12,6 +12,7 @@ export interface ConnectionOptions {
   readonly config: string;
   readonly url?: string;
   readonly token?: string;
+  readonly cert?: string;
   readonly json?: boolean;
 }
 
@@ -26,6 +27,7 @@ export function hubCommand(parent: Command, nameAndArguments: string, descriptio
     .addOption(
       new Option('--token <secret>', "a client's secret (default: an admin's, from the config)").env('POSTRIDER_TOKEN'),
     )
+    .addOption(new Option('--cert <file>', 'a PEM file with a client certificate and its key').env('POSTRIDER_CERT'))
     .addOption(configOption())
     .optionsGroup('Options:');
 }
@@ -62,13 +64,17 @@ export class Connection {
 }
 
 /** The hub that the options name. What they leave out comes from the config file. */
-export async function connect({ config: file, url, token }: ConnectionOptions): Promise<Connection> {
+export async function connect({ config: file, url, token, cert }: ConnectionOptions): Promise<Connection> {
   if (!token && !existsSync(file)) {
     throw new CommandError(`There is no ${file} here. Name it with --config, or give --url and --token.`, EXIT.usage);
   }
   const config = (url && token) || !existsSync(file) ? undefined : await readConfig(file);
   const secret = token ?? config?.clients.find((client) => client.admin)?.secret;
   if (!secret) throw new CommandError(`No client in ${file} is an admin. Give a secret with --token.`, EXIT.usage);
+  const pem = cert && readFileSync(cert);
+  // An audit or a large re-queue answers only when it is done, however long that takes.
+  const { Agent, setGlobalDispatcher } = await import('undici');
+  setGlobalDispatcher(new Agent({ headersTimeout: 0, connect: { cert: pem, key: pem } }));
   return new Connection(
     (url ?? localUrl(config?.listen ?? { host: '127.0.0.1', port: 8080 })).replace(/\/+$/, ''),
     secret,

@@ -64,7 +64,7 @@ export class Run {
     await setAside(tx, setup, rejections, now);
     const last = entries.at(-1) as StreamEntry;
     advanceCursor(tx, setup.id, last.replayId, last.event.eventId, counts);
-    if (setup.channel.kind === 'object') await addToSharedChannel(tx, setup.id, row.cursor + 1, last.replayId, now);
+    if (setup.channel.kind === 'object') addToSharedChannel(tx, setup.id, row.cursor + 1, last.replayId);
     return rejections;
   }
 

@@ -1,6 +1,7 @@
 import { Agent, request } from 'undici';
 import { describe, expect, test } from 'vitest';
 import { certificate, pemFiles } from '../support/certificates.ts';
+import { runCli } from '../support/cli.ts';
 import { orders, SECRETS } from '../support/configs.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { startTestHub } from '../support/test-hub.ts';
@@ -68,6 +69,16 @@ describe('TLS', () => {
     });
     expect(publish.statusCode).toBe(403);
     await dispatcher.destroy();
+  });
+
+  test('lets the command line in with its certificate', async () => {
+    const { ca, issue, server } = await authority('our CA');
+    const { url } = await startTestHub(withCrm({}, { tls: pemFiles({ ...server, ca: ca.cert }) }));
+    const files = pemFiles({ ca: ca.cert, identity: Object.values(await issue('ops.test')).join('\n') });
+    const status = (...args: string[]) =>
+      runCli(['status', '--url', url, '--token', LONG_SECRET, ...args], { env: { NODE_EXTRA_CA_CERTS: files.ca } });
+    expect(await status()).toMatchObject({ code: 1, stderr: expect.stringContaining('requires a client certificate') });
+    expect(await status('--cert', files.identity)).toMatchObject({ code: 0 });
   });
 
   test('takes a renewed certificate at a reload', async () => {

@@ -49,5 +49,7 @@ export function serve(program: Command): void {
       logger.info(`Stopping on ${await stopping}.`);
       await hub.stop();
       logger.info('Stopped.');
+      // Snowflake's driver may still be retrying a statement, which nothing can cancel.
+      setTimeout(() => process.exit(), 1000).unref();
     });
 }
