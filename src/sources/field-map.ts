@@ -11,6 +11,7 @@ export class FieldMap {
   /** Some of the source's names that no declared field takes. */
   readonly ignored = new Set<string>();
   private readonly byName: Map<string, MappedField[]>;
+  private readonly stated: readonly string[];
   /** In lower case. There is none before the first row. */
   private supplied?: Set<string>;
 
@@ -20,6 +21,7 @@ export class FieldMap {
   ) {
     this.channel = mapping.channel;
     this.byName = groupBy(mapping.fields, ({ from }) => from.toLowerCase());
+    this.stated = mapping.fields.filter(({ stated }) => stated).map(({ from }) => from.toLowerCase());
     this.supplied = supplied && new Set(supplied);
   }
 
@@ -50,6 +52,11 @@ export class FieldMap {
   get missing(): MappedField[] {
     const { supplied } = this;
     return supplied ? this.mapping.fields.filter(({ from }) => !supplied.has(from.toLowerCase())) : [];
+  }
+
+  /** Whether a name that `map` gives has never come. */
+  get lacksStated(): boolean {
+    return this.stated.some((name) => !this.supplied?.has(name));
   }
 
   private note(name: string): readonly MappedField[] {

@@ -1,7 +1,7 @@
 import { EventReader } from '../ingest/event-reader.ts';
 import type { Channel } from '../model/channel.ts';
 import type { Event, Origin } from '../model/event.ts';
-import { InvalidValue } from '../model/values.ts';
+import { messageOf } from '../model/problem.ts';
 import type { NotUnderstood, Place, Reading, Understood } from './source-type.ts';
 
 /** Why a message cannot be read, as whole sentences. */
@@ -30,12 +30,11 @@ export function sourceEvent(channel: Channel, input: unknown, origin: Origin, ti
   throw new Unreadable(faults.join(' '));
 }
 
-/** Runs `read`. If the message turns out to be unreadable, gives it with the reason. */
+/** Runs `read`. Whatever that throws, the message is kept with the reason, so that one message never stops a source. */
 export function readingOf({ part, offset }: Place, body: () => string, read: () => Understood): Reading {
   try {
     return read();
   } catch (error) {
-    if (!(error instanceof Unreadable || error instanceof InvalidValue)) throw error;
-    return { part, offset, reason: error.message, body: body() } satisfies NotUnderstood;
+    return { part, offset, reason: messageOf(error), body: body() } satisfies NotUnderstood;
   }
 }
