@@ -16,12 +16,20 @@ export interface DebeziumOptions {
 const JSON_CONVERTER = 'org.apache.kafka.connect.json.JsonConverter';
 
 async function writeProperties(file: string, settings: Record<string, string>): Promise<string> {
-  await writeFile(file, Object.entries(settings).map(([name, value]) => `${name}=${value}\n`));
+  await writeFile(
+    file,
+    Object.entries(settings).map(([name, value]) => `${name}=${value}\n`),
+  );
   return file;
 }
 
 /** Starts Debezium's PostgreSQL connector on Kafka Connect. What it writes, and how, is left at the defaults. */
-export async function startDebezium({ brokers, database, topicPrefix, folder }: DebeziumOptions): Promise<ServerProcess> {
+export async function startDebezium({
+  brokers,
+  database,
+  topicPrefix,
+  folder,
+}: DebeziumOptions): Promise<ServerProcess> {
   const classPath = await installJars(new URL('debezium.pom.xml', import.meta.url));
   const [port] = await freePorts(1);
   const url = new URL(database);
