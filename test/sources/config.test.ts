@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseConfig } from '../../src/config/load.ts';
-import { sourceOf } from './debezium-messages.ts';
+import { configOf, sourceOf } from './debezium-messages.ts';
 
 const FIELDS = { Name: { type: 'text', required: true }, Amount: 'number' };
 
@@ -22,7 +21,7 @@ test("a source uses the hub's Kafka, but may not read the hub's own topics", () 
   const load = (topic: string) => {
     const sources = { shop: { type: 'kafka', topic, object: 'Deal' } };
     const settings = { kafka: { brokers: ['localhost:9092'] }, objects: { Deal: { fields: FIELDS } }, sources };
-    return parseConfig(JSON.stringify(settings), 'postrider.yaml');
+    return configOf(settings);
   };
   expect(load('deals').sources.all).toMatchObject([{ kafka: { brokers: ['localhost:9092'] } }]);
   expect(() => load('postrider.Deal')).toThrow("one of the hub's own topics");

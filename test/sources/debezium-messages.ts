@@ -1,6 +1,7 @@
 import { parseConfig } from '../../src/config/load.ts';
 import type { KafkaSource } from '../../src/config/sections/sources/kafka.ts';
 import { FieldMap } from '../../src/sources/field-map.ts';
+import { SECRETS } from '../support/configs.ts';
 
 export const UNCHANGED = '__debezium_unavailable_value';
 
@@ -10,10 +11,14 @@ export function change(op: string, lsn: number, row: object | null, more: object
   return { before: op === 'd' ? row : null, after: op === 'd' ? null : row, source, op, ...more };
 }
 
+export function configOf(settings: object) {
+  return parseConfig(JSON.stringify({ clients: { ops: { secret: SECRETS.ops } }, ...settings }), 'postrider.yaml');
+}
+
 /** A source and its field map, for tests of a format alone. */
 export function sourceOf(fields: object, settings: object = {}, kind = 'objects') {
   const shop = { type: 'kafka', brokers: ['127.0.0.1:1'], topic: 'deals', object: 'Deal', ...settings };
-  const config = parseConfig(JSON.stringify({ [kind]: { Deal: { fields } }, sources: { shop } }), 'postrider.yaml');
+  const config = configOf({ [kind]: { Deal: { fields } }, sources: { shop } });
   const source = config.sources.all[0] as KafkaSource;
   return [source, new FieldMap(source.mappings[0])] as const;
 }

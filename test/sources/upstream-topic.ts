@@ -52,9 +52,11 @@ export async function upstreamTopic({
       await until(count);
     },
     trim: (offset: number) =>
-      withAdmin(brokers, (admin) =>
-        admin.deleteTopicRecords({ topic: name, partitions: [{ partition: 0, offset: String(offset) }] }),
-      ),
+      withAdmin(brokers, async (admin) => {
+        // The client looks for the leader only in metadata that it has already.
+        await admin.fetchTopicOffsets(name);
+        await admin.deleteTopicRecords({ topic: name, partitions: [{ partition: 0, offset: String(offset) }] });
+      }),
     async send(...sent: Sent[]) {
       const messages = sent.map(({ key, value, ...rest }) => ({ ...rest, key: encoded(key), value: encoded(value) }));
       await producer.send({ topic: name, messages });
