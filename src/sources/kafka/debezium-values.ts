@@ -2,7 +2,7 @@ import { LosslessNumber } from 'lossless-json';
 import { DAY } from '../../model/duration.ts';
 import type { FieldTypeName } from '../../model/field-types.ts';
 import { toJson } from '../../model/json.ts';
-import { InvalidValue, isPlainObject, shown } from '../../model/values.ts';
+import { InvalidValue, isLongNumber, isPlainObject, shown } from '../../model/values.ts';
 import { fieldSchema, type Schema } from './connect-json.ts';
 
 const MOST_DECIMAL_BYTES = 200;
@@ -12,7 +12,7 @@ const SECOND_NS = 1_000_000_000n;
 const NS_IN = { ms: 1_000_000n, us: 1000n, ns: 1n } as const;
 
 const isNumeric = (value: unknown): value is number | LosslessNumber =>
-  typeof value === 'number' || value instanceof LosslessNumber;
+  typeof value === 'number' || isLongNumber(value);
 
 function wholeNumber(value: unknown): bigint {
   if (!isNumeric(value) || !/^-?\d{1,20}$/.test(String(value))) {
