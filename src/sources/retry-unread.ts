@@ -1,7 +1,8 @@
 import { OffsetOutOfRange } from '../log/event-log.ts';
+import type { Channel } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
 import { messageOf } from '../model/problem.ts';
-import type { StoredRecord } from '../model/record.ts';
+import { type StoredRecord, unknownAmong } from '../model/record.ts';
 import { printable } from '../model/values.ts';
 import { type Services, streamNamed } from '../operations/services.ts';
 import { groupBy, unique } from '../runtime/collections.ts';
@@ -24,6 +25,19 @@ async function hasMovedOn(stream: Stream, record: StoredRecord, source: string, 
   if (origin.by !== publisherOf(source)) return time >= kept.at;
   const { part, offset } = placeOf(origin);
   return !(part === kept.part && offset < kept.offset);
+}
+
+/** A field that is still unknown has not changed since the kept event, so its value there is the latest. */
+function fillingIn(channel: Channel, record: StoredRecord, event: Event): Event[] {
+  const { by, partial } = event.origin;
+  const whole = !partial && ['create', 'upsert', 'snapshot'].includes(event.change);
+  const given = whole ? channel.fields.all.map(({ name }) => name) : Object.keys(event.fields);
+  const unknown = record.deleted ? [] : unknownAmong(record, given);
+  if (unknown.length === 0) return [];
+  const fields = Object.fromEntries(unknown.map((name) => [name, event.fields[name] ?? null]));
+  // It has no position, since the record's last change is still a later one.
+  const origin = { by, partial: true } as const;
+  return [{ v: 1, eventId: event.eventId, id: event.id, change: 'snapshot', fields, time: event.time, origin }];
 }
 
 /** Reads again the events that an admin has asked for, oldest first. Gives whether there were any. */
@@ -51,7 +65,11 @@ export async function retryUnread(hub: Services, intake: SourceIntake, reader: S
         for (const event of events) {
           const record = records.get(event.id);
           if (!record || !(await hasMovedOn(stream, record, source, kept))) fresh.push(event);
-          else failures.set(kept.id, `${name} ${event.id} has changed since, and this would take it back. Discard it.`);
+          else {
+            fresh.push(...fillingIn(channel, record, event));
+            const advice = 'Publish what is still wanted of it, if anything, and discard it.';
+            failures.set(kept.id, `${name} ${event.id} has changed since, and this would take it back. ${advice}`);
+          }
         }
         current.push({ channel, events: fresh });
       }

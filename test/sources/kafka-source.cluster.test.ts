@@ -154,6 +154,17 @@ describe('an event that cannot be read', () => {
     const { events } = await hub.get('/v1/sources/shop/unread');
     expect(events.map(({ reason }) => /(\w) has changed since/.exec(reason)?.[1])).toEqual(['a', 'c', 'd']);
   });
+
+  test('fills in, when it is overtaken, the fields that the record still lacks', async () => {
+    const { topic, listener, config, start } = await setUp();
+    await topic.put(deal('a', 'old', { Amount: 'much' }), { ...deal('a', 'new'), change: 'update' });
+    const hub = await start();
+    await untilShop(hub, { taken: 1, unread: 1 });
+    expect(listener.accepted).toEqual([]);
+    await hub.restart(config({}, textAmount));
+    await hub.post('/v1/sources/shop/unread/retry', { all: true });
+    await eventually(() => expect(listener.accepted).toMatchObject([{ fields: { Name: 'new', Amount: 'much' } }]));
+  });
 });
 
 describe("a topic of Debezium's changes", () => {

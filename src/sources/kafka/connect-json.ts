@@ -42,7 +42,7 @@ function parseEnvelope(text: string, what: string): unknown {
   const parsed = attempt(() => {
     const rest = cut > 0 && JSON.parse(`{${text.slice(cut + 1)}`);
     if (!rest || 'after' in rest || 'before' in rest) return undefined;
-    return { ...(jsonOf(`${text.slice(0, cut)}}`, what) as object), ...rest };
+    return Object.assign(rest, jsonOf(`${text.slice(0, cut)}}`, what));
   });
   return parsed ?? jsonOf(text, what);
 }

@@ -31,5 +31,5 @@ export function versionOf(source: unknown, op: string): string | undefined {
   // An insert is logged before it waits for its key to be free, so it can lie before a commit that it follows.
   const lastCommit = typeof source.sequence === 'string' ? /^\["(\d{1,15})"/.exec(source.sequence)?.[1] : undefined;
   const position = Math.max(source.lsn, Number(lastCommit ?? 0));
-  return `${Math.floor(source.ts_ms / SECOND)}.${String(position).padStart(16, '0')}`;
+  return `${Math.floor(source.ts_ms / SECOND)}.${String(position).padStart(16, '0')}`.replace(/\.?0*$/, '');
 }

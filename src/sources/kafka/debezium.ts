@@ -80,14 +80,14 @@ export class DebeziumFormat implements Format {
       change: !isObject ? 'create' : op === 'd' ? 'delete' : op === 'r' ? 'snapshot' : 'upsert',
       id,
       eventId,
-      version: versionOf(source, op),
       fields,
       // Even when empty, this makes it an update of a record that the hub has not met.
       previous: op === 'u' ? this.previousOf(before) : undefined,
     };
     const partial = (fields && Object.keys(fields).length < this.map.mapping.fields.length) || undefined;
     const origin = originOf(this.source.name, circumstances.place, { partial, reconciles: op === 'r' || undefined });
-    return sourceEvent(channel, input, origin, circumstances.now);
+    // Checking so long a number would cost more than all the fields.
+    return Object.assign(sourceEvent(channel, input, origin, circumstances.now), { version: versionOf(source, op) });
   }
 
   /** The create that follows a change of key has placeholders for the long values, which the old key's record has. */

@@ -49,8 +49,8 @@ export class PartitionPositions {
     await this.intake.take([], Object.fromEntries(positions));
   }
 
-  /** Goes on after a fetch has found that the partition has no offset `from`. */
-  async recover(partition: Partition, from: number): Promise<void> {
+  /** Where to go on after a fetch has found that the partition has no offset `from`. */
+  async recover(partition: Partition, from: number): Promise<Position> {
     const [start, end] = await Promise.all([
       this.topic.offset(partition, 'start'),
       this.topic.offset(partition, 'end'),
@@ -62,8 +62,8 @@ export class PartitionPositions {
         `${text} Events may be lost. It reads the partition again.`,
         `${partition.number}-${from}-${end}`,
       );
-    } else return;
-    await this.intake.take([], { [partition.number]: { at: start, note: this.note } });
+    } else return { at: from, note: this.note };
+    return { at: start, note: this.note };
   }
 
   private alertTrimmed({ number }: Partition, from: number, start: number): Promise<void> {

@@ -5,27 +5,17 @@ import { SECOND } from '../../model/duration.ts';
 import type { Services } from '../../operations/services.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import type { Loop } from '../../runtime/loop.ts';
-import type { Position } from '../../store/sources.ts';
 import type { SourceIntake } from '../source-intake.ts';
-import type { Reading } from '../source-type.ts';
 import { committedBatches } from './committed-batches.ts';
+import { Haul } from './haul.ts';
 import { Inheritance } from './inheritance.ts';
 import { type Interpreter, lifeOf } from './interpreter.ts';
 import { PartitionPositions } from './partition-positions.ts';
 import type { Layout, Partition, SourceTopic } from './source-topic.ts';
 
 const FETCH = { maxWaitTime: SECOND, maxBytes: 4 * 1024 * 1024, partitionBytes: 2 * 1024 * 1024 };
-/** What is held in memory before it goes to the log. */
-const HAUL = { messages: 8000, bytes: 8 * 1024 * 1024 };
 const LAYOUT_CHECK = 3 * SECOND;
 const WAITING_PAUSE = 50;
-
-/** What has been read and not yet given to the hub. */
-interface Haul {
-  readings: Reading[];
-  moved: Record<string, Position>;
-  bytes: number;
-}
 
 /** Reads a topic for as long as its partitions and their leaders stay as they are. */
 export class TopicReader {
@@ -85,35 +75,31 @@ export class TopicReader {
   }
 
   private readers(partitions: readonly Partition[], toPresentEnd: boolean): Promise<void>[] {
-    return [...groupBy(partitions, ({ leader }) => leader)].map(([leader, led]) =>
-      this.readFrom(leader, led, toPresentEnd),
-    );
+    return [...groupBy(partitions, ({ leader }) => leader)].map(([leader, led]) => {
+      const haul = new Haul(this.intake);
+      return this.readFrom(leader, led, haul, toPresentEnd).finally(() => haul.sent());
+    });
   }
 
-  private async readFrom(leader: string, led: Partition[], toPresentEnd: boolean): Promise<void> {
+  private async readFrom(leader: string, led: Partition[], haul: Haul, toPresentEnd: boolean): Promise<void> {
     const ends = new Map<number, number>();
-    const at = (partition: Partition): number => (this.positions.of(partition) as Position).at;
-    const isBehind = (partition: Partition): boolean =>
-      at(partition) < (ends.get(partition.number) ?? Number.POSITIVE_INFINITY);
-    // The first fetch does not wait, so that status is soon right.
-    for (let maxWaitTime = 0; this.running && led.some(isBehind); maxWaitTime = FETCH.maxWaitTime) {
+    const at = (number: number): number => haul.positionOf(String(number)).at;
+    const isBehind = ({ number }: Partition): boolean => at(number) < (ends.get(number) ?? Number.POSITIVE_INFINITY);
+    for (let first = true; this.running && led.some(isBehind); first = false) {
       // The broker fills its reply in this order, so each partition gets a turn at the front.
       led.push(...led.splice(0, 1));
-      const offsets = led.map((partition): [number, number] => [partition.number, at(partition)]);
-      const haul: Haul = { readings: [], moved: {}, bytes: 0 };
+      const offsets = led.map(({ number }): [number, number] => [number, at(number)]);
       let waits = false;
-      for (const fetched of await this.topic.fetch(leader, offsets, { ...FETCH, maxWaitTime })) {
-        const partition = this.layout.partitions[fetched.partition] as Partition;
-        if (isKafkaError(fetched.error ?? {}, 'OFFSET_OUT_OF_RANGE'))
-          await this.positions.recover(partition, at(partition));
-        else if (fetched.error) throw this.topic.failure(fetched.error);
-        else {
-          if (toPresentEnd && !ends.has(partition.number)) ends.set(partition.number, fetched.stableEnd);
-          if (!(await this.readPartition(fetched, at(partition), haul))) waits = true;
-        }
+      // The first fetch does not wait, so that status is soon right.
+      for (const fetched of await this.topic.fetch(leader, offsets, first ? { ...FETCH, maxWaitTime: 0 } : FETCH)) {
+        const { partition: number, error } = fetched;
+        if (error && !isKafkaError(error, 'OFFSET_OUT_OF_RANGE')) throw this.topic.failure(error);
+        if (error) haul.reach(String(number), await this.positions.recover({ number, leader }, at(number)));
+        else if (!(await this.readPartition(fetched, at(number), haul))) waits = true;
+        if (toPresentEnd && !error && !ends.has(number)) ends.set(number, fetched.stableEnd);
       }
-      await this.deliver(haul);
-      await this.intake.setFault();
+      await haul.send();
+      if (first) await this.intake.setFault();
       this.loop.progress();
       if (waits) await sleep(WAITING_PAUSE);
     }
@@ -123,34 +109,24 @@ export class TopicReader {
   private async readPartition(fetched: FetchedPartition, from: number, haul: Haul): Promise<boolean> {
     const part = String(fetched.partition);
     const now = this.hub.clock.now();
-    const reach = (at: number): void => {
-      haul.moved[part] = { at, lag: Math.max(fetched.stableEnd - at, 0), note: this.positions.note };
-    };
+    const reach = (at: number): void =>
+      haul.reach(part, { at, lag: Math.max(fetched.stableEnd - at, 0), note: this.positions.note });
     let next = from;
     for await (const batch of committedBatches(fetched, from)) {
       for (const message of batch.messages) {
         const oldId = this.interpreter.inheritsFrom(message);
-        if (oldId !== undefined || haul.readings.length >= HAUL.messages || haul.bytes >= HAUL.bytes) {
+        if (oldId || haul.isFull) {
           reach(next);
-          await this.deliver(haul);
+          await haul.send();
         }
-        const inherited = oldId === undefined ? undefined : await this.inheritance.valuesOf(oldId, part);
-        if (oldId !== undefined && !inherited) return false;
-        haul.readings.push(this.interpreter.read(message, this.life, part, now, inherited));
-        haul.bytes += message.value?.length ?? 0;
+        const inherited = oldId ? await haul.sent().then(() => this.inheritance.valuesOf(oldId, part)) : undefined;
+        if (oldId && !inherited) return false;
+        haul.add(this.interpreter.read(message, this.life, part, now, inherited), message.value?.length ?? 0);
         next = message.offset + 1;
       }
       next = batch.next;
     }
     reach(next);
     return true;
-  }
-
-  private async deliver(haul: Haul): Promise<void> {
-    const { readings, moved } = haul;
-    Object.assign(haul, { readings: [], moved: {}, bytes: 0 });
-    const differs = ([part, position]: [string, Position]): boolean =>
-      JSON.stringify(position) !== JSON.stringify(this.intake.positions[part]);
-    if (Object.entries(moved).some(differs)) await this.intake.take(readings, moved);
   }
 }
