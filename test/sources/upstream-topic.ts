@@ -46,6 +46,7 @@ export async function upstreamTopic({
       );
       await until(partitions);
     },
+    reconnect: () => until(partitions),
     delete: () => withAdmin(brokers, (admin) => admin.deleteTopics({ topics: [name] })),
     async grow(count: number) {
       await withAdmin(brokers, (admin) => admin.createPartitions({ topicPartitions: [{ topic: name, count }] }));

@@ -1,4 +1,5 @@
 import { raiseAlert } from '../../alerts/raise.ts';
+import { KafkaError } from '../../log/kafka/kafka-error.ts';
 import type { Services } from '../../operations/services.ts';
 import type { Position } from '../../store/sources.ts';
 import type { SourceIntake } from '../source-intake.ts';
@@ -51,6 +52,9 @@ export class PartitionPositions {
 
   /** Where to go on after a fetch has found that the partition has no offset `from`. */
   async recover(partition: Partition, from: number): Promise<Position> {
+    if ((await this.topic.layout()).id !== this.layout.id) {
+      throw new KafkaError(`The Kafka topic ${this.topic.name} was replaced.`, { retriable: true });
+    }
     const [start, end] = await Promise.all([
       this.topic.offset(partition, 'start'),
       this.topic.offset(partition, 'end'),
