@@ -13,6 +13,7 @@ import { checkFence, type Fence } from '../store/owners.ts';
 import { loadRecords } from '../store/records.ts';
 import { loadSource, type Position, type SourceState, saveSource, saveUnread } from '../store/sources.ts';
 import { FieldMaps } from './field-map.ts';
+import { SourceAlarms } from './source-alarms.ts';
 import type { Reading, Understood } from './source-type.ts';
 
 const APPEND = { count: 4000, bytes: 4 * 1024 * 1024 };
@@ -24,6 +25,7 @@ export class SourceIntake {
   readonly turn = new Mutex();
   /** What ended the run, if the store did. */
   failure?: unknown;
+  private readonly alarms: SourceAlarms;
 
   private constructor(
     private readonly hub: Services,
@@ -33,6 +35,7 @@ export class SourceIntake {
     private state: SourceState,
   ) {
     this.maps = new FieldMaps(source.mappings, state.supplied);
+    this.alarms = new SourceAlarms(hub, source.name);
   }
 
   static async open(hub: Services, source: Source, fence: Fence, loop: Loop): Promise<SourceIntake> {
@@ -68,11 +71,8 @@ export class SourceIntake {
         fault: undefined,
       };
       await this.save(change, (tx) => saveUnread(tx, this.source.name, unread));
-      const [first] = unread;
-      if (first) {
-        const place = { source: this.source.name, part: first.part, offset: first.offset, count: unread.length };
-        this.hub.logger.warn(place, `The source ${this.source.name} cannot read an event: ${first.reason}`);
-      }
+      await this.alarms.fault(undefined);
+      await this.alarms.unread(unread);
     });
   }
 
@@ -80,9 +80,8 @@ export class SourceIntake {
   setFault(reason?: string): Promise<void> {
     const fault = reason && printable(reason);
     return this.turn.run(async () => {
-      if (fault === this.state.fault) return;
-      if (fault) this.hub.logger.warn({ source: this.source.name }, `The source ${this.source.name} fails: ${fault}`);
-      await this.save({ fault });
+      await this.alarms.fault(fault);
+      if (fault !== this.state.fault) await this.save({ fault });
     });
   }
 

@@ -8,7 +8,7 @@ import { eventually } from '../support/eventually.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 import { change } from './debezium-messages.ts';
-import { gapAlerts, untilShop, upstreamTopic } from './upstream-topic.ts';
+import { alerts, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 let kafka: KafkaCluster;
 
@@ -111,5 +111,5 @@ test('a compacted topic is read across its gaps, and a tombstone stands in for a
   await eventually(() => expect(listener.values('Name').sort()).toEqual(['c1', 'c5', 'c6', 'u4']));
   const { events } = await hub.get('/v1/events/Opportunity');
   expect(events[1]).toMatchObject({ id: '1', change: 'delete' });
-  expect(await gapAlerts(hub)).toEqual([]);
+  expect(await alerts(hub, 'source-gap')).toEqual([]);
 });

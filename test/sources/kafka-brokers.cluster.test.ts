@@ -4,7 +4,7 @@ import { type KafkaCluster, startKafka } from '../services/kafka.ts';
 import { orders } from '../support/configs.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
-import { gapAlerts, untilShop, upstreamTopic } from './upstream-topic.ts';
+import { alerts, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 const saslPorts = await freePorts(3);
 const sasl = { mechanism: 'plain', username: 'hub', password: 'a-long-secret-phrase' };
@@ -47,5 +47,5 @@ test('partitions on three brokers are read once each, also after the one that th
   await round('after');
   await untilShop(hub, { state: 'reading', taken: 12, lag: 0 });
   expect(listener.values('Name')).toEqual([...Array(6).fill('before'), ...Array(6).fill('after')]);
-  expect(await gapAlerts(hub)).toEqual([]);
+  expect(await alerts(hub, 'source-gap')).toEqual([]);
 });

@@ -1,14 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { describeSamples, sampleSources } from '../../src/cli/sample-sources.ts';
 import { loadConfig } from '../../src/config/load.ts';
+import { freePorts } from '../services/free-ports.ts';
 import { queryOnce } from '../services/postgres.ts';
-import { runCli } from '../support/cli.ts';
+import { runCli, serveProcess } from '../support/cli.ts';
 import { newSite, OPPORTUNITY, orders } from '../support/configs.ts';
 import { eventually } from '../support/eventually.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 import { change, UNCHANGED } from './debezium-messages.ts';
-import { gapAlerts, shopStatus, untilShop, upstreamTopic } from './upstream-topic.ts';
+import { alerts, shopStatus, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 const deal = (id: string, Name: string, more: object = {}) => ({ id, fields: { Name, ...more } });
 const WITHOUT = ['StageName', 'Amount', 'OrderNumber__c'];
@@ -32,7 +33,7 @@ describe('a topic of native events', () => {
     await topic.put(deal('a', 'two'));
     await untilShop(await hub.restart(), { taken: 2, unread: 0, problems: [] });
     expect(listener.values('Name')).toEqual(['one', 'two']);
-    expect(await gapAlerts(hub)).toEqual([]);
+    expect(await alerts(hub, 'source-gap')).toEqual([]);
   });
 
   test('has no second effect when it is read again', async () => {
@@ -45,6 +46,36 @@ describe('a topic of native events', () => {
     await untilShop(await hub.restart(), { taken: 3 });
     expect(listener.values('Name').sort()).toEqual(['no ID', 'one', 'two']);
     expect(await hub.channel()).toMatchObject({ applied: 3, repeats: 3 });
+  });
+
+  test('saves no position once it has lost its ownership', async () => {
+    const { topic, start } = await setUp();
+    const hub = await start();
+    await untilShop(hub, { lag: 0 });
+    const takeOver = "UPDATE owners SET epoch = epoch + 1 WHERE resource = 'source shop'";
+    await queryOnce(String(hub.site.backend.database), takeOver);
+    await topic.put(deal('a', 'one'));
+    await untilShop(hub, { taken: 1 });
+    expect(await hub.channel()).toMatchObject({ applied: 1, repeats: 1 });
+  });
+
+  test('loses and doubles nothing when the hub is killed again and again', async () => {
+    const { topic, config } = await setUp({}, { partitions: 3, destinations: {}, rules: {} });
+    // A node that comes back on its port takes its jobs back at once.
+    const [port] = await freePorts(1);
+    const file = (await newSite()).write(config({}, { listen: { port } }));
+    const total = 30_000;
+    for (let start = 0; start < total; start += 1000) {
+      await topic.put(...Array.from({ length: 1000 }, (_, index) => ({ fields: { Name: `${start + index}` } })));
+    }
+    for (const applied of [1, 12_000]) {
+      const hub = await serveProcess(file);
+      await eventually(async () => expect((await hub.channel()).applied).toBeGreaterThanOrEqual(applied));
+      await hub.kill('SIGKILL');
+    }
+    const hub = await serveProcess(file);
+    await untilShop(hub, { taken: total });
+    expect(await hub.channel()).toMatchObject({ applied: total, setAside: 0 });
   });
 
   test("keeps a key's order when partitions are added, and finds them while it runs", async () => {
@@ -74,7 +105,7 @@ describe('a topic of native events', () => {
     await topic.trim(3);
     await untilShop(await hub.restart(), { taken: 2 });
     expect(listener.values('Name')).toEqual(['read', 'kept']);
-    expect(await gapAlerts(hub)).toMatchObject([{ Subject__c: 'shop', Count__c: 2 }]);
+    expect(await alerts(hub, 'source-gap')).toMatchObject([{ Subject__c: 'shop', Count__c: 2 }]);
   });
 
   test('raises an alert when it was made again, even if it has grown past the old position', async () => {
@@ -88,7 +119,7 @@ describe('a topic of native events', () => {
     await topic.put(deal('a', 'first'), deal('a', 'second'));
     await untilShop(await hub.restart(), { taken: 3 });
     expect(listener.values('Name')).toEqual(['old', 'first', 'second']);
-    expect(await gapAlerts(hub)).toMatchObject([{ Text__c: expect.stringContaining('made again') }]);
+    expect(await alerts(hub, 'source-gap')).toMatchObject([{ Text__c: expect.stringContaining('made again') }]);
   });
 
   test('shows on every node that it is gone, and is read when it is back', async () => {
@@ -123,6 +154,7 @@ describe('an event that cannot be read', () => {
     await topic.put(deal('a', 'mendable', { Amount: 'much' }), Buffer.from([0, 0, 255]), deal('b', 'good'));
     const hub = await start();
     await untilShop(hub, { taken: 1, unread: 2 });
+    expect(await alerts(hub, 'set-aside')).toMatchObject([{ Subject__c: 'shop', Count__c: 2 }]);
     const cli = (...args: string[]) => runCli(['sources', ...args], { hub });
     expect((await cli('list')).stdout).toMatch(/shop +kafka +reading +1 +0 +2[^!]*! The source shop could not read 2/);
     expect((await cli('unread', 'shop')).stdout).toMatch(/1 +0@0 .*Amount must be a number.*\n2 +0@1 .*Avro/);

@@ -81,8 +81,8 @@ export async function untilShop(hub: HubClient, expected: object) {
   await hub.idle();
 }
 
-export async function gapAlerts(hub: HubClient) {
+export async function alerts(hub: HubClient, kind: string) {
   await hub.idle();
   const { events } = await hub.get('/v1/events/Postrider_Alert__e');
-  return events.map(({ fields }) => fields).filter((fields) => fields.Kind__c === 'source-gap');
+  return events.map(({ fields }) => fields).filter((fields) => fields.Kind__c === kind);
 }
