@@ -65,8 +65,8 @@ function describeChannel({ channel, mapped, missing, ignored }: ChannelSample): 
 
 export function describeSamples(samples: readonly SourceSample[]): string[] {
   if (samples.length === 0) return ['No sources are configured.'];
-  return samples.flatMap(({ source, fault, read, channels, unread }) => [
-    '',
+  return samples.flatMap(({ source, fault, read, channels, unread }, index) => [
+    ...(index > 0 ? [''] : []),
     `Source ${source}: ${fault ?? `read ${counted(read, 'message')}.`}`,
     ...channels.flatMap(describeChannel),
     ...part(
