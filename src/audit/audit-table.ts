@@ -48,13 +48,16 @@ export async function auditTable({ db, clock }: Services, session: Session, targ
     const about = { object, key: query.key.name, keyType: query.key.primary ? 'primary' : 'unique' } as const;
     const counts = { ...about, duplicatedValues: 0, rowsInvolved: 0, nullKeyRows: 0 };
     for await (const page of session.pages(query.duplicates)) {
-      const found: Counted[] = [];
+      const values = new Map<string, Counted>();
       for (const row of page) {
         const value = query.valueOf(row);
         const rows = Number(row.at(-1));
         counts[value === undefined ? 'nullKeyRows' : 'rowsInvolved'] += rows;
-        if (value !== undefined) found.push({ source: 'audit', ...about, value, rows });
+        if (value === undefined) continue;
+        // Values that differ in the warehouse may read the same, as 1 and "1" do in a VARIANT.
+        values.set(value, { source: 'audit', ...about, value, rows: rows + (values.get(value)?.rows ?? 0) });
       }
+      const found = [...values.values()];
       counts.duplicatedValues += found.length;
       if (found.length === 0) continue;
       await write(async (tx) =>

@@ -32,7 +32,7 @@ export async function changesFor(session: Session, { name, columns }: Layout): P
   const table = await findTable(session, name);
   // No key is declared: Snowflake would not enforce it, and DuckDB would load more slowly.
   if (!table) return [`CREATE TABLE IF NOT EXISTS ${quoted(name)} (${columns.map(definitionOf).join(', ')})`];
-  if (!findColumn(table, OWN.version)) {
+  if (columns.some(({ name }) => name.startsWith('_') && !findColumn(table, name))) {
     const fix = 'Rename it, or give the hub a schema of its own.';
     throw new Problem('wrong-state', `The warehouse has a table ${table.name} that the hub did not make. ${fix}`);
   }

@@ -9,6 +9,10 @@ const PAGE = 2000;
 const SIGN_IN_WAIT = 30 * SECOND;
 const SIGN_OUT_WAIT = 2 * SECOND;
 
+/** What the hub's SQL relies on, and an account or a user may have set otherwise. */
+const SESSION = `ALTER SESSION SET AUTOCOMMIT = TRUE, ABORT_DETACHED_QUERY = TRUE, ROWS_PER_RESULTSET = 0,
+  QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE, DATE_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'`;
+
 let driver: Promise<typeof Sdk> | undefined;
 
 async function loadDriver(): Promise<typeof Sdk> {
@@ -75,6 +79,10 @@ export async function connectSnowflake(settings: SnowflakeSettings, until: Abort
     if (page.length > 0) yield page;
   }
 
+  await call(until, (complete) => connection.execute({ sqlText: SESSION, complete })).catch(async (error) => {
+    await close();
+    throw error;
+  });
   // Snowflake makes MERGE and DELETE on one table wait for each other.
   return { dialect: snowflakeDialect, pages, writing: (work) => work(), close };
 }
