@@ -32,6 +32,7 @@ export const warehouseSchema = z.object({
       error,
     }),
   ),
+  mirroredAt: timestamp.nullable().describe('When the mirror last looked for changes'),
   audits: z.array(z.object({ object: z.string(), auditedAt: timestamp.nullable(), keys: z.array(keyCounts), error })),
   nextAuditAt: timestamp.nullable(),
 });
@@ -51,9 +52,10 @@ async function view({ config, clock }: Services, settings: WarehouseSettings, re
     const { body = [], ranAt, error } = await readTask<KeyCounts[]>(reader, TASKS.auditOf(name));
     return { object: name, auditedAt: isoTime(ranAt), keys: body, error };
   });
-  const [mirror, audits, findings, scheduled, nodes] = await Promise.all([
+  const [mirror, audits, round, findings, scheduled, nodes] = await Promise.all([
     Promise.all(mirrors),
     Promise.all(audited),
+    readTask(reader, TASKS.mirror),
     readTask(reader, TASKS.findings),
     readTask<number>(reader, TASKS.schedule),
     listNodes(reader, NODE_SILENCE),
@@ -70,6 +72,7 @@ async function view({ config, clock }: Services, settings: WarehouseSettings, re
     type: settings.type,
     problems: unique(problems.filter((problem) => typeof problem === 'string')),
     mirror,
+    mirroredAt: isoTime(round.ranAt),
     audits,
     nextAuditAt: Number.isFinite(next) ? isoTime(next) : null,
   };

@@ -34,10 +34,13 @@ export function openWarehouse(settings: WarehouseSettings): Warehouse {
       until?.addEventListener('abort', cancel);
       if (until?.aborted) cancel();
 
-      const connection = await connectTo(settings, signal).catch((error) => {
-        release();
-        throw failure(error, signal);
-      });
+      const connecting = setTimeout(expire, settings.timeout);
+      const connection = await connectTo(settings, signal)
+        .catch((error) => {
+          release();
+          throw failure(error, signal);
+        })
+        .finally(() => clearTimeout(connecting));
       return {
         ...connection,
         async *pages(statement, params = []): AsyncGenerator<Row[]> {

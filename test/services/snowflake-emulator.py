@@ -9,12 +9,13 @@ import base64
 import datetime
 import decimal
 import json
+import string
 import sys
 
 import fakesnow.server as server
 import pyarrow
 import uvicorn
-from fakesnow import transforms
+from fakesnow import cursor, transforms
 from sqlglot import exp
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
@@ -37,14 +38,13 @@ def merge(statement, rewrite=transforms.merge):
     return [steps[0], statement, steps[-1]]
 
 
-def unless_temporary(transform):
-    """Recording a temporary table's metadata breaks an open transaction."""
-    return lambda e: e if isinstance(e, exp.Create) and e.find(exp.TemporaryProperty) else transform(e)
-
-
 transforms.merge = merge
-transforms.extract_text_length = unless_temporary(transforms.extract_text_length)
-transforms.extract_comment_on_table = unless_temporary(transforms.extract_comment_on_table)
+# This drops TRIM's second argument.
+transforms.trim_cast_varchar = lambda statement: statement
+# These record lengths and comments in a way that breaks on a quote in a name, and inside a transaction.
+transforms.extract_text_length = transforms.extract_comment_on_table = lambda statement: statement
+# This puts a table's name in a literal without escaping it.
+cursor.SQL_CREATED_TABLE = string.Template("SELECT 'Table successfully created.' AS status")
 
 
 def cell(value, kind):
