@@ -101,7 +101,15 @@ export async function repair(hub: Services, session: Session, target: Target, re
   const sample = await query(session, sql.sample(request.limit));
   const applied = request.apply && surplusRows > 0;
   if (applied) await session.writing(() => apply(session, sql, backup, counts));
-  const statements = [sql.choose, sql.createBackup, 'BEGIN', sql.copy, sql.remove, ...(twins > 0 ? [sql.restore] : [])];
+  const note = target.mirrored ? `-- The hub first puts the IDs of its own records in ${OWN_RECORDS}.\n` : '';
+  const statements = [
+    note + sql.choose,
+    sql.createBackup,
+    'BEGIN',
+    sql.copy,
+    sql.remove,
+    ...(twins > 0 ? [sql.restore] : []),
+  ];
   return {
     object: target.name,
     key: key.key.name,

@@ -1,9 +1,16 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Value } from './values.ts';
 
-/** What a spreadsheet would run as a formula, or turn into a number, a date, a time or a truth value. */
-const NOT_LEFT_AS_TEXT =
-  /^\s*(?:[=+\-@＝＋－＠'#]|[(.$€£]?\d|(?:true|false)\s*$|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ./-]?\d)|^[\t\r]/i;
+/** An apostrophe is here so that one at the start of a value can be told from one that was added. */
+const FORMULA = /^\s*[=+\-@＝＋－＠'#]|^[\t\r]/;
+/** The words that a spreadsheet takes as part of a date or a time. */
+const WORDS = /(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*|[ap]m/gi;
+const DIGITS_AND_SIGNS = /^[\d\s.,:/%()$€£e+-]*$/i;
+
+function wouldBeConverted(text: string): boolean {
+  if (/^\s*(true|false)\s*$/i.test(text)) return true;
+  return /\d/.test(text) && DIGITS_AND_SIGNS.test(text.replace(WORDS, ''));
+}
 
 /** Without this at the start of a file, Excel does not read it as UTF-8. */
 export const CSV_START = '\uFEFF';
@@ -14,7 +21,7 @@ export function csvLines(rows: readonly (readonly (Value | Date)[])[]): string {
     record_delimiter: 'windows',
     quoted_string: true,
     cast: {
-      string: (text) => (NOT_LEFT_AS_TEXT.test(text) ? `'${text}` : text),
+      string: (text) => (FORMULA.test(text) || wouldBeConverted(text) ? `'${text}` : text),
       boolean: String,
       date: (date) => date.toISOString(),
     },

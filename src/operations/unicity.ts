@@ -92,6 +92,7 @@ const repairing = { method: 'POST', access: 'admin', input: repairInput, output:
 
 export const previewRepair = operation({
   ...repairing,
+  reads: true,
   path: '/v1/unicity/repair/preview',
   summary: "Show which of a key's duplicated rows a repair would remove, and its SQL",
   run: (hub, input) => runRepair(hub, input, false),

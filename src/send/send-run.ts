@@ -105,7 +105,7 @@ export class SendRun {
 
   private async *pagesOf(table: string): AsyncGenerator<TableRow[]> {
     try {
-      yield* readTable(this.parts, table, this.target.destination.channel, this.loop.signal);
+      yield* readTable(this.parts, table, this.target.destination.channel, this.loop);
     } catch (error) {
       throw new SendFailure(messageOf(error));
     }

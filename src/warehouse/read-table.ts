@@ -6,7 +6,7 @@ import type { RecordState } from '../model/record.ts';
 import { InvalidValue, type Value } from '../model/values.ts';
 import { canonicalText, isLive, isMirror, OWN, operandOf } from './row-values.ts';
 import { type Column, findColumn, findTable, requireColumn, requireTable, type Table } from './table.ts';
-import type { Row, Session, Warehouse } from './warehouse.ts';
+import type { Row, Session, Warehouse, Watcher } from './warehouse.ts';
 
 /** A field is unknown if the table has no column for it, if the mirror did not know it, or if it is the `problem`. */
 export interface TableRow extends RecordState {
@@ -60,10 +60,10 @@ export async function* readTable(
   hub: WarehouseAccess,
   name: string,
   channel: Channel,
-  signal?: AbortSignal,
+  watcher?: Watcher,
 ): AsyncGenerator<TableRow[]> {
   const [warehouse, settings] = requireWarehouse(hub);
-  const session = await warehouse.connect({ signal });
+  const session = await warehouse.connect(watcher);
   try {
     const { dialect } = session;
     const table = await requireTable(session, name);

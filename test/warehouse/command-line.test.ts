@@ -38,7 +38,14 @@ test('the audit fails while there are duplicates, and passes once they are repai
 
 test('an export has every finding, keeps values as text in a spreadsheet, and carries the warning', async () => {
   const risky = ['=1+1', '+1', '-1', '@SUM(A1)', '\t=1', ' =1', '007', '1E5', '2027-01-31', 'MAR1', 'true', "'quoted"];
-  const plain = ['a,"b"\nc', 'x;=1', 'Zoë', ...Array.from({ length: 1000 }, (_, n) => `A-${n}`)];
+  const plain = [
+    'a,"b"\nc',
+    'x;=1',
+    'Zoë',
+    '01a2d6c0-dc59',
+    '12 High Street',
+    ...Array.from({ length: 1000 }, (_, n) => `A-${n}`),
+  ];
   const { hub, unicity } = await start([...risky, ...plain]);
   await hub.audit();
   const file = join(hub.site.folder, 'findings.csv');

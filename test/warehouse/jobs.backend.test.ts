@@ -4,8 +4,11 @@ import { existsSync, rmSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DAY, HOUR, MINUTE } from '../../src/model/duration.ts';
 import { isClusterRun } from '../support/backend.ts';
+import { serveProcess } from '../support/cli.ts';
+import { newSite } from '../support/configs.ts';
 import { eventually } from '../support/eventually.ts';
 import { ManualClock } from '../support/manual-clock.ts';
+import { startSmtpServer } from '../support/smtp-server.ts';
 import { auditing, mirroring, startWarehouseHub } from './hubs.ts';
 import { duckDbPlace, type Place } from './place.ts';
 
@@ -61,6 +64,24 @@ describe('the mirror', () => {
     expect(await ids(place)).toEqual(['a', 'b', 'c']);
   });
 
+  test('has each record once, at its latest, after crashes in the middle of its work', async () => {
+    const [place, site] = [await duckDbPlace(), await newSite()];
+    const file = site.write(mirroring(place, { warehouse: { mirror: { objects: ['Deal'], every: '1ms' } } }));
+    for (const Units of [1, 2, 3]) {
+      const hub = await serveProcess(file);
+      await hub.publish(
+        Array.from({ length: 3000 }, (_, id) => ({ id, fields: { Units } })),
+        'Deal',
+      );
+      await eventually(async () => expect((await hub.channel('Deal')).lag).toBe(0));
+      if (Units === 3) expect((await hub.post('/v1/warehouse/mirror')).problem).toBeNull();
+      await hub.kill('SIGKILL');
+    }
+    expect(await place.sql('SELECT count(*), count(DISTINCT ID), min(UNITS) FROM DEAL')).toEqual([
+      ['3000', '3000', '3'],
+    ]);
+  });
+
   test('in DuckDB warns that a shared database does not share the file', async () => {
     const hub = await startWarehouseHub(mirroring(await duckDbPlace()));
     expect(hub.logs.some(({ msg }) => msg.includes('one process at a time'))).toBe(isClusterRun);
@@ -97,6 +118,41 @@ describe('the audit', () => {
     const audits = await Promise.all([1, 2, 3, 4].map(() => hub.audit()));
     expect(audits).toMatchObject(Array(4).fill({ duplicatedValues: 1, openFindings: 1, problems: [] }));
     expect(await hub.findings()).toMatchObject([{ resolvedAt: null }]);
+  });
+
+  test('mails planted duplicates once, and closes their findings when they are repaired', async () => {
+    const [place, clock, { url, mails }] = [await duckDbPlace(), new ManualClock(), await startSmtpServer()];
+    const hub = await startWarehouseHub(
+      mirroring(place, {
+        deal: { keys: { name: { fields: 'Name' } } },
+        destinations: { supervisors: { type: 'email', url, from: 'hub@example.com', to: 'ann@example.com' } },
+        alerts: { to: ['supervisors'] },
+      }),
+      { clock },
+    );
+    await hub.deals([deal('a'), deal('b')]);
+    await hub.sync();
+    await place.sql("INSERT INTO DEAL (ID, NAME) VALUES ('x', 'a'), ('y', 'a'), ('z', 'b')");
+    const mailed = (count: number) =>
+      eventually(() => {
+        clock.advance(MINUTE);
+        expect(mails.length).toBeGreaterThanOrEqual(count);
+      });
+    expect(await hub.audit()).toMatchObject({ duplicatedValues: 2, rowsInvolved: 5 });
+    await mailed(1);
+    await hub.audit();
+    await hub.post('/v1/unicity/repair', { object: 'Deal', key: 'name' });
+    expect([await hub.open(), await ids(place)]).toEqual([[], ['a', 'b']]);
+
+    // Any second mail about the first two would come before the one about this.
+    await place.sql("INSERT INTO DEAL (ID) VALUES ('a')");
+    await hub.audit();
+    clock.advance(HOUR);
+    await mailed(2);
+    expect(mails.map(({ text }) => text)).toEqual([
+      expect.stringContaining('2 duplicated key values in Deal, for name'),
+      expect.stringContaining('1 duplicated key value in Deal, for Id'),
+    ]);
   });
 
   test('takes a value with a NUL in it', async () => {
