@@ -3,13 +3,14 @@ import type { Channel } from '../model/channel.ts';
 import { Names } from '../model/names.ts';
 import { Problem } from '../model/problem.ts';
 import type { StoredRecord } from '../model/record.ts';
+import { printable } from '../model/values.ts';
 import { unique } from '../runtime/collections.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { loadRecords } from '../store/records.ts';
 import { caughtUp } from '../subscriber/caught-up.ts';
 import { loadIndexedKeys } from '../unicity/key-indexes.ts';
-import { type Key, keyValue } from '../unicity/key-value.ts';
+import { type IndexedKey, type Key, keyValue } from '../unicity/key-value.ts';
 import { type Owner, ownersOf } from '../unicity/owners-of.ts';
 import { operation, term } from './operation.ts';
 import { requireRight, streamNamed } from './services.ts';
@@ -27,18 +28,29 @@ function clearable({ fields }: Channel, record: StoredRecord, among: readonly st
   );
 }
 
-async function byId(reader: Reader, channel: number, values: readonly Parts[]): Promise<(Owner | undefined)[]> {
-  const ids = values.map(([id]) => String(id));
-  const records = await loadRecords(reader, channel, unique(ids.filter((id) => term.safeParse(id).success)));
-  return ids.map((id) => {
-    const record = records.get(id);
-    return record && !record.deleted ? { id, record, holders: 1 } : undefined;
-  });
+async function byId(reader: Reader, channel: number, ids: readonly string[]): Promise<Map<string | undefined, Owner>> {
+  const records = await loadRecords(reader, channel, unique(ids.map(printable)));
+  const live = [...records].filter(([, record]) => !record.deleted);
+  return new Map(live.map(([id, record]) => [id, { id, record, holders: 1 }]));
+}
+
+async function findKey(reader: Reader, channel: Channel, id: number, name: string): Promise<IndexedKey> {
+  const keys = new Names((await loadIndexedKeys(reader, channel, id)).filter((key) => key.onDuplicate !== 'allow'));
+  const key = keys.get(name);
+  if (!key) throw new Problem('not-found', `${channel.name} has no key named ${name}. ${keys.hint(name)}`);
+  return key;
 }
 
 function valueOfKey(key: Key, parts: Parts): string | undefined {
   return keyValue(key, { fields: Object.fromEntries(key.fields.map((name, index) => [name, parts[index] ?? null])) });
 }
+
+const match = z.object({
+  value: z.string().nullable().describe('As the key compares it. Null if a part is blank'),
+  id: z.string().nullable().describe('The earliest record with the value'),
+  records: z.int().describe('How many have it'),
+  filled: z.array(z.string()).describe('The fields whose value an upsert without them would clear'),
+});
 
 export const lookUpRecords = operation({
   method: 'POST',
@@ -56,38 +68,23 @@ export const lookUpRecords = operation({
       .describe("For each record, the values of the key's fields in order, as the hub writes them"),
     fields: z.array(term).max(1000).default([]).describe('The fields to ask about in filled'),
   }),
-  output: z.object({
-    matches: z
-      .array(
-        z
-          .object({
-            id: z.string().describe('The earliest record with the value'),
-            records: z.int().describe('How many have it'),
-            filled: z.array(z.string()).describe('The fields whose value an upsert without them would clear'),
-          })
-          .nullable(),
-      )
-      .describe('In the order of the values'),
-  }),
+  output: z.object({ matches: z.array(match).describe('In the order of the values') }),
   async run(hub, { name, key: keyName, values, fields }, caller) {
     const stream = streamNamed(hub, name);
     const { channel } = stream;
     requireRight(caller, channel.name, 'publish');
     await caughtUp(hub.db, stream);
-    const owners = await hub.db.read(async (reader) => {
+    return hub.db.read(async (reader) => {
       const { id } = await readChannel(reader, channel.name);
-      if (keyName === undefined) return byId(reader, id, values);
-      const keys = new Names((await loadIndexedKeys(reader, channel, id)).filter((key) => key.onDuplicate !== 'allow'));
-      const key = keys.get(keyName);
-      if (!key) throw new Problem('not-found', `${channel.name} has no key named ${keyName}. ${keys.hint(keyName)}`);
-      const wanted = values.map((parts) => valueOfKey(key, parts));
-      const found = await ownersOf(reader, id, key, wanted);
-      return wanted.map((value) => found.get(value));
+      const key = keyName === undefined ? undefined : await findKey(reader, channel, id, keyName);
+      const wanted = values.map((parts) => (key ? valueOfKey(key, parts) : String(parts[0])));
+      const owners = await (key ? ownersOf(reader, id, key, wanted) : byId(reader, id, wanted as string[]));
+      const matches = wanted.map((value) => {
+        const owner = owners.get(value);
+        const filled = owner ? clearable(channel, owner.record, fields) : [];
+        return { value: value ?? null, id: owner?.id ?? null, records: owner?.holders ?? 0, filled };
+      });
+      return { matches };
     });
-    return {
-      matches: owners.map((owner) =>
-        owner ? { id: owner.id, records: owner.holders, filled: clearable(channel, owner.record, fields) } : null,
-      ),
-    };
   },
 });

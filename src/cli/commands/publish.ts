@@ -24,7 +24,7 @@ function encoding(label: string): string {
 function describeSuccess({ channel, rows, published }: PublishResult): string[] {
   if (rows === 0) return ['The file has no rows, so there was nothing to publish.'];
   if (published === 0) return [`Checked ${counted(rows, 'row')} and found no fault. Nothing was published.`];
-  return [`Published ${counted(rows, 'row')} to ${channel}.`];
+  return [`Published ${counted(published, 'row')} to ${channel}.`];
 }
 
 function describeFailure({ file, rows, badRows, published, errors }: PublishResult, exitCode: number): string {
@@ -51,6 +51,7 @@ export function publish(program: Command): void {
     .addOption(
       new Option('--change <kind>', 'what each row is (default: upsert with an Id, create without)').choices(CHANGES),
     )
+    .option('--match <key>', "update the record that has each row's value of a declared key, or create one")
     .option('--dry-run', 'only check the file')
     .option(
       '--ignore <columns>',
@@ -72,18 +73,17 @@ export function publish(program: Command): void {
       examples(
         'publish Opportunity history.csv --snapshot',
         'publish Opportunity amounts.csv --change update',
+        'publish Opportunity from-erp.csv --match order_number',
         'publish Opportunity from-excel.csv --decimal comma --dates dmy --ignore Notes',
         'publish Order_Event__e - < events.ndjson',
       ),
     )
-    .action(
-      async (name: string, file: string, options: ConnectionOptions & PublishOptions & { snapshot?: boolean }) => {
-        const { publishFile } = await import('../publish/publish-file.ts');
-        const change = options.snapshot ? 'snapshot' : options.change;
-        const { result, exitCode } = await publishFile(await connect(options), name, file, { ...options, change });
-        if (exitCode !== 0 && !options.json) throw new CommandError(describeFailure(result, exitCode), exitCode);
-        report(options, result, describeSuccess);
-        process.exitCode = exitCode;
-      },
-    );
+    .action(async (name: string, file: string, options: ConnectionOptions & PublishOptions) => {
+      const { publishFile } = await import('../publish/publish-file.ts');
+      const change = options.snapshot ? 'snapshot' : options.change;
+      const { result, exitCode } = await publishFile(await connect(options), name, file, { ...options, change });
+      if (exitCode !== 0 && !options.json) throw new CommandError(describeFailure(result, exitCode), exitCode);
+      report(options, result, describeSuccess);
+      process.exitCode = exitCode;
+    });
 }

@@ -1,7 +1,9 @@
 import type { Channel } from '../../model/channel.ts';
 import type { Change } from '../../model/event.ts';
+import type { BlankingGuard } from './blanking-guard.ts';
 import { EventIds } from './event-ids.ts';
 import type { Input } from './input.ts';
+import type { Matcher } from './matcher.ts';
 import { readRows } from './read-rows.ts';
 import { type ReadOptions, type RowError, UnreadableFile } from './row.ts';
 import { RowChecker } from './row-checker.ts';
@@ -10,6 +12,8 @@ import type { Spool } from './spool.ts';
 export interface CheckOptions extends ReadOptions {
   readonly change?: Change;
   readonly label?: string;
+  readonly matcher?: Matcher;
+  readonly guard?: BlankingGuard;
 }
 
 export interface ReadyEvent {
@@ -22,8 +26,6 @@ export interface CheckedFile {
   readonly badRows: number;
   /** The first thousand or so. The file is good if there is none. */
   readonly errors: readonly RowError[];
-  /** Fields that the first upsert leaves out, and so clears. */
-  readonly cleared: readonly string[];
   /** A good file's events, in runs, each with its event ID. */
   events(): AsyncGenerator<ReadyEvent[]>;
 }
@@ -36,23 +38,21 @@ export async function checkFile(
   spool: Spool,
   onProgress: (rows: number) => void,
 ): Promise<CheckedFile> {
-  const checker = new RowChecker(channel, options.change);
+  const { matcher, guard } = options;
+  const checker = new RowChecker(channel, options.change, (line, event) => guard?.add(line, event));
   const ids = new EventIds(channel, options.label);
   let rows = 0;
-  let cleared: string[] | undefined;
   try {
     for await (const run of readRows(input.name, input.bytes, channel, options)) {
       const entries: string[] = [];
-      for (const row of run) {
+      for (const row of matcher ? await matcher.match(run) : run) {
         const event = checker.check(row);
         if (!event || checker.badRows > 0) continue;
-        if (event.change === 'upsert')
-          cleared ??= channel.fields.all.map(({ name }) => name).filter((name) => !(name in event.fields));
         const json = JSON.stringify(event);
         const eventId = event.eventId === undefined ? ids.add(json, event.id) : undefined;
         entries.push(`${row.line}${eventId ? withEventId(json, eventId) : json}`);
       }
-      await spool.append(entries);
+      await Promise.all([spool.append(entries), guard?.askHub()]);
       rows += run.length;
       onProgress(rows);
     }
@@ -64,8 +64,7 @@ export async function checkFile(
   return {
     rows,
     badRows: checker.badRows,
-    errors: checker.errors,
-    cleared: cleared ?? [],
+    errors: [...checker.errors, ...(guard?.errors() ?? [])],
     events: () => spooledEvents(spool, prefix),
   };
 }

@@ -4,14 +4,21 @@ import { Names } from '../../model/names.ts';
 import { printable } from '../../model/values.ts';
 import type { Connection } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
+import { counted } from '../output.ts';
+import { BlankingGuard } from './blanking-guard.ts';
 import { type CheckOptions, checkFile } from './check-file.ts';
 import { openInput } from './input.ts';
+import { lookUpIn } from './look-up.ts';
+import { keyToMatch, Matcher } from './matcher.ts';
 import { Progress } from './progress.ts';
 import type { RowError } from './row.ts';
 import { Sender } from './sender.ts';
 import { Spool } from './spool.ts';
 
-export interface PublishOptions extends CheckOptions {
+export interface PublishOptions extends Omit<CheckOptions, 'matcher' | 'guard'> {
+  readonly match?: string;
+  /** Unlike `change: 'snapshot'`, it does not say that missing fields are meant to be blank. */
+  readonly snapshot?: boolean;
   readonly dryRun?: boolean;
   readonly retryFor: Milliseconds;
 }
@@ -37,6 +44,11 @@ export async function publishFile(
   if (channel.kind === 'event' && (options.change ?? 'create') !== 'create') {
     throw new CommandError(`${channel.name} is an event type, so it has no records for ${options.change}.`, EXIT.usage);
   }
+  const lookUp = lookUpIn(hub, channel.name);
+  const key = options.match === undefined ? undefined : keyToMatch(channel.name, described.keys, options.match);
+  const matcher = key && new Matcher(channel, key, lookUp, options.change);
+  const guarded = options.snapshot || !options.change;
+  const guard = guarded ? new BlankingGuard(channel, lookUp, options.snapshot ? 'snapshot' : 'upsert') : undefined;
   const progress = new Progress(process.stderr);
   const say = (text: string): void => {
     progress.clear();
@@ -47,20 +59,16 @@ export async function publishFile(
   try {
     const input = openInput(path);
     const onChecked = (rows: number): void => progress.show('Checking', rows, input.fraction());
-    const { rows, badRows, errors, cleared, events } = await checkFile(
+    const { rows, badRows, errors, events } = await checkFile(
       input,
       channel,
-      options,
+      { ...options, matcher, guard },
       spool,
       onChecked,
     ).finally(() => input.bytes.destroy());
     const checked = { channel: channel.name, file: input.name, rows, badRows, published: 0, errors };
     if (errors.length > 0) return { result: checked, exitCode: EXIT.failed };
-    if (cleared.length > 0 && !options.change) {
-      say(
-        `A row is a whole record, so what it leaves out becomes blank: ${cleared.join(', ')}. To keep those, use --change update.`,
-      );
-    }
+    if (matcher?.absent) say(`Found no record to delete for ${counted(matcher.absent, 'row')}.`);
     if (options.dryRun) return { result: checked, exitCode: 0 };
 
     const sender = new Sender(hub, channel.name, {

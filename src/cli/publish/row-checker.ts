@@ -21,6 +21,8 @@ export class RowChecker {
   constructor(
     private readonly channel: Channel,
     private readonly change?: Change,
+    /** Told of each good row that states no change of its own. */
+    private readonly onUnstated?: (line: number, event: CheckedEvent) => void,
   ) {
     this.reader = new EventReader(channel, { by: 'file' }, Date.now());
     this.names = channel.fields.all.map((field) => field.name).sort();
@@ -28,8 +30,14 @@ export class RowChecker {
 
   check(row: Row): CheckedEvent | undefined {
     try {
-      const event = this.reader.read(this.withChange(row.read()), row.line);
-      if (event) return this.asGiven(event);
+      const input = row.read();
+      const stated = isPlainObject(input) && input.change;
+      const event = this.reader.read(this.withChange(input), row.line);
+      if (event) {
+        const checked = this.asGiven(event);
+        if (!stated) this.onUnstated?.(row.line, checked);
+        return checked;
+      }
       this.refuse(this.reader.errors.splice(0).map(({ index, ...error }) => ({ line: index, ...error })));
     } catch (error) {
       if (!(error instanceof InvalidValue)) throw error;

@@ -118,11 +118,70 @@ it('loads a snapshot of many requests in order, firing no rule then or on a late
   expect(await names('Order__e')).toEqual([]);
 });
 
-it('says which fields a file with fewer columns makes blank', async () => {
-  const { publish } = await setUp();
-  expect((await publish('Id,Name,Amount\n1,a,1\n', ['--dry-run'])).stderr).toContain(
-    'blank: StageName, OrderNumber__c.',
-  );
+it('stops a file whose missing columns would blank stored values, until it is told what is meant', async () => {
+  const { hub, save, run, publish, record } = await setUp();
+  await hub.publish([
+    { id: '1', fields: { Name: 'a' } },
+    { id: '2', fields: { Name: 'b', StageName: 'Open' } },
+  ]);
+  expect((await publish('Id,Name,Amount\n1,a,1\n3,new,3\n', ['--token', SECRETS.crm])).stderr).toBe('');
+  save('Id,Name\n3,c\n4,d\n2,b2\n');
+  for (const [flags, change] of [
+    [[], 'upsert'],
+    [['--snapshot'], 'snapshot'],
+  ]) {
+    expect(await run(flags)).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(
+        `line 2: The file leaves out StageName, Amount, .* 2 rows.*--change update.*--change ${change}.\nNothing was`,
+      ),
+    });
+  }
+  expect((await record('2')).fields).toMatchObject({ Name: 'b' });
+  await publish(null, ['--change', 'update']);
+  expect((await record('2')).fields).toMatchObject({ Name: 'b2', StageName: 'Open' });
+  await publish(null, ['--change', 'upsert']);
+  expect((await record('2')).fields.StageName ?? null).toBeNull();
+  expect((await hub.get('/v1/actions')).actions).toEqual([]);
+});
+
+const MATCH = ['--match', 'order_number'];
+const order = (id, OrderNumber__c) => ({ id, fields: { Name: id, StageName: 'Open', OrderNumber__c } });
+
+it('--match updates the record that has the key, creates the others, and is safe to repeat', async () => {
+  const { hub, publish, events, record } = await setUp();
+  await hub.publish(order('a', 'SO-1'));
+  await publish('eventId,OrderNumber__c,Name,Amount\ne1,SO-1,a,5\ne2,SO-2,b,6\n', [...MATCH, '--token', SECRETS.crm]);
+  await publish(null, ['--match', 'ordernumber__c']);
+  expect((await events()).map(({ change }) => change)).toEqual(['upsert', 'update', 'create']);
+  expect(await hub.findings()).toEqual([]);
+  await publish('OrderNumber__c,Amount\nSO-1,7\n', MATCH);
+  expect((await record('a')).fields).toEqual({ Name: 'a', StageName: 'Open', OrderNumber__c: 'SO-1', Amount: 7 });
+
+  const { stdout, stderr } = await publish('OrderNumber__c\nSO-1\nSO-9\n', [...MATCH, '--change', 'delete']);
+  expect([stdout, stderr]).toEqual(['Published 1 row to Opportunity.\n', 'Found no record to delete for 1 row.\n']);
+  expect((await record('a')).state).toBe('deleted');
+});
+
+it('--match refuses Id as the key, a change of Id, and a row that matches several records', async () => {
+  const { hub, save, run, events } = await setUp();
+  await hub.publish([order('a', 'SO-1'), order('b', 'SO-1'), order('c', 'SO-2'), order('d', 'SO-3')]);
+  save('Id,OrderNumber__c,Amount\n,SO-1,1\nx,SO-2,1\nd,SO-4,1\n,,1\nd,SO-3,1\n,SO-3,1\n,SO-5,1\n,SO-6,x\n');
+  expect(await run(['--match', 'Id'])).toMatchObject({ code: 2, stderr: expect.stringContaining('internal key') });
+  expect(await run(['--match', 'Name'])).toMatchObject({ code: 2, stderr: expect.stringContaining('order_number') });
+  const { errors } = JSON.parse((await run([...MATCH, '--json'])).stdout);
+  expect(errors.map(({ line, message }) => `${line} ${message}`)).toEqual([
+    '2 2 records have the order_number "SO-1". See: postrider unicity findings',
+    '3 c has the order_number "SO-2", and its Id cannot change to x.',
+    '4 d exists, but does not have the order_number "SO-4".',
+    '5 To be matched, a row needs OrderNumber__c.',
+    '7 An earlier row has the order_number "SO-3" too.',
+    '8 Name is required.',
+    expect.stringMatching(/^9 Amount must/),
+  ]);
+  save('OrderNumber__c,Name\nSO-5,e\n');
+  expect((await run([...MATCH, '--change', 'update'])).stderr).toContain('No record has the order_number "SO-5".');
+  expect(await events()).toHaveLength(4);
 });
 
 /** Stands before a hub, and answers each publish with what `status` gives, after the hub has stored it. */
@@ -132,7 +191,7 @@ async function lossyProxy(hub, status) {
     const answer = await hub.request(body ? 'POST' : 'GET', url, body || undefined);
     const code = body ? status(++publishes) : answer.status;
     if (code === 'reset') response.destroy();
-    else response.writeHead(code).end(answer.text);
+    else response.writeHead(code, { 'content-type': 'application/json' }).end(answer.text);
   });
 }
 
