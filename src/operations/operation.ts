@@ -36,7 +36,7 @@ export const term = z
 
 export const replayId = z.coerce.number<number>().int().min(0);
 
-export function pageSize(usual: number, most: number): z.ZodType<number, number | undefined> {
+export function pageSize(usual: number, most: number): z.ZodDefault<z.ZodCoercedNumber<number>> {
   return z.coerce.number<number>().int().min(1).max(most).default(usual);
 }
 

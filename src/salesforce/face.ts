@@ -1,10 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { Router } from 'express';
 import type { Services } from '../operations/services.ts';
 import type { Endpoints } from './endpoints.ts';
 
 export interface SalesforceFace {
-  readonly router: Router;
   /** Answers a request to `/services/...`, `/id/...` or `/cometd/...`, and says whether it was one. */
   handle(request: IncomingMessage, response: ServerResponse): boolean;
   /** Answers the long polls in hand, so that the server can close. */
@@ -29,7 +27,6 @@ export function salesforceFace(hub: Services): SalesforceFace {
     return true;
   };
   return {
-    router: Router().use((request, response, next) => handle(request, response) || next()),
     handle,
     close: () => lifetime.abort(),
   };

@@ -21,7 +21,7 @@ export interface SharedRun {
 const ROWS_A_TRIM = 10_000;
 
 /** The head stays locked until the commit, so IDs appear in order. Call this last, to keep that short. */
-export function addToSharedChannel(tx: Transaction, channel: number, first: number, last: number, _now?: number): void {
+export function addToSharedChannel(tx: Transaction, channel: number, first: number, last: number): void {
   tx.run(sql`UPDATE shared_head SET last_id = last_id + ${last - first + 1}`);
   tx.run(sql`
     INSERT INTO shared_runs (last_id, channel, first_replay, last_replay)

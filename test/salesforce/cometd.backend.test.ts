@@ -78,7 +78,7 @@ test('change events carry what changed, and nothing comes of a snapshot, a repea
     { ChangeEventHeader: header('CREATE'), Name: 'Ünï', Amount: 5 },
     { ChangeEventHeader: header('UPDATE', ['StageName', 'Amount']), StageName: 'Won', Amount: null },
     { ChangeEventHeader: header('DELETE') },
-    { ChangeEventHeader: header('UNDELETE') },
+    { ChangeEventHeader: header('UNDELETE'), Name: 'Ünï', StageName: 'Won' },
   ]);
   expect(events[0].data.payload.ChangeEventHeader).toMatchObject({
     entityName: 'Opportunity',

@@ -71,7 +71,7 @@ function changeEventWriter(channel: Channel, head: string): PayloadWriter {
     `"commitNumber":${json(header?.commitNumber ?? replayId)},"commitUser":${json(header?.commitUser ?? userOf(by))}`;
 
   return ({ event, note, replayId: ownId }, replayId) => {
-    const { fields } = event;
+    const fields = note?.fields ?? event.fields;
     const change = note?.change ?? 'CREATE';
     const changed = note?.change === 'UPDATE' ? note.changed.filter((name) => byName.has(name)) : [];
     if (change === 'UPDATE' && changed.length === 0) return undefined;
