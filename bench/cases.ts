@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BATCH_SIZE, CONCURRENCY } from './contenders.ts';
+import { BATCH_SIZE, CONCURRENCY, type HubConfig } from './contenders.ts';
 import type { Driver, Load, Throughput } from './driver.ts';
 import { hotOrders, orderWithIds } from './load.ts';
 import { median, quantile } from './statistics.ts';
@@ -16,6 +16,7 @@ export interface Case {
   readonly destinations?: number;
   /** The case whose first figure this one's is given as a multiple of, when both are run. */
   readonly baseline?: string;
+  readonly configure?: (config: HubConfig) => void;
   measure(driver: Driver): Promise<Figures>;
 }
 
@@ -23,7 +24,7 @@ export interface Case {
 const WARM_UP = { events: 200_000 };
 const SLOW_LISTENER = 100;
 
-async function warmFlood(driver: Driver, load: Load, warmUp = WARM_UP): Promise<Throughput> {
+export async function warmFlood(driver: Driver, load: Load, warmUp = WARM_UP): Promise<Throughput> {
   await driver.flood({ ...load, ...warmUp });
   return driver.flood(load);
 }

@@ -5,6 +5,14 @@ import { installJars } from '../test/services/maven.ts';
 import { run } from '../test/services/run.ts';
 import { SECRET } from './publisher.ts';
 
+/** The parts of the hub's config that a case may add to. */
+export interface HubConfig {
+  objects: Record<string, { fields: Record<string, string>; keys?: object }>;
+  destinations: Record<string, object>;
+  rules: Record<string, object>;
+  retention?: object;
+}
+
 /** Where a contender runs. It has `brokers` and `database` if it needs them. */
 export interface Place {
   readonly folder: string;
@@ -14,6 +22,7 @@ export interface Place {
   readonly database?: string;
   /** The folder for the hub's CPU profiles. */
   readonly profiles?: string;
+  readonly configure?: (config: HubConfig) => void;
 }
 
 export interface Contender {
@@ -31,7 +40,7 @@ export const CONCURRENCY = 8;
 
 const pathOf = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 
-function hubConfig({ port, listenerUrls, brokers, database }: Place): object {
+function hubConfig({ port, listenerUrls, brokers, database, configure }: Place): HubConfig {
   const destination = {
     type: 'outbound-message',
     object: 'Opportunity',
@@ -39,12 +48,12 @@ function hubConfig({ port, listenerUrls, brokers, database }: Place): object {
     concurrency: CONCURRENCY,
   };
   const destinations = Object.fromEntries(listenerUrls.map((url, index) => [`erp${index}`, { ...destination, url }]));
-  return {
+  const config = {
     listen: { host: '127.0.0.1', port },
     dataDir: './data',
     kafka: brokers && { brokers },
     database,
-    clients: { crm: { secret: SECRET, publish: ['Opportunity'] } },
+    clients: { crm: { secret: SECRET, admin: true } },
     objects: {
       Opportunity: {
         fields: { Name: 'text', StageName: 'text', Amount: 'number', OrderNumber__c: 'text', Description: 'text' },
@@ -54,6 +63,8 @@ function hubConfig({ port, listenerUrls, brokers, database }: Place): object {
     destinations,
     rules: { every_change: { object: 'Opportunity', send: Object.keys(destinations) } },
   };
+  configure?.(config);
+  return config;
 }
 
 const hub: Contender['command'] = async (place) => {

@@ -1,19 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { OutputOf } from '../src/operations/table.ts';
 import type { Listener } from './listener.ts';
 import { type EventMaker, newOrder } from './load.ts';
 import { cpuMilliseconds } from './process-usage.ts';
-import { Publisher, publishRequest } from './publisher.ts';
+import { Publisher, publishRequest, SECRET } from './publisher.ts';
 import type { Tally } from './tally.ts';
 
 export interface Target {
   readonly port: number;
-  readonly pid: number | undefined;
+  readonly folder: string;
+  readonly server: { readonly pid: number | undefined };
   readonly tally: Tally;
   readonly listener: Listener;
   /** Multiplies every size. */
   readonly scale: number;
   /** Milliseconds from the start of the process to its first 200 from `/readyz`. */
   readonly readyAfter: number;
+  /** Stops the contender in good order and starts it again. Gives its new `readyAfter`. */
+  restart(): Promise<number>;
 }
 
 export interface Load {
@@ -21,6 +25,8 @@ export interface Load {
   readonly perRequest?: number;
   readonly connections?: number;
   readonly make?: EventMaker;
+  /** The objects that requests go to in turn. */
+  readonly objects?: readonly string[];
 }
 
 export type Throughput = {
@@ -40,7 +46,8 @@ export class Driver {
 
   /** Publishes as fast as the contender answers, timed from the first publish to the last acknowledgement. */
   async flood(load: Load): Promise<Throughput> {
-    const { port, pid, tally } = this.target;
+    const { port, tally } = this.target;
+    const { pid } = this.target.server;
     const { requests, events } = this.prepare(load);
     const publishers = Array.from({ length: load.connections ?? CONNECTIONS }, () => new Publisher(port));
     const queue = requests.values();
@@ -94,22 +101,45 @@ export class Driver {
     return arrivals.map((arrival, index) => arrival - (sentAt[Math.floor(index / perRequest)] as number));
   }
 
+  /** Publishes events that are not meant to arrive, and waits until the hub has taken them in. */
+  async pileUp(events: number, make: EventMaker): Promise<void> {
+    const publisher = new Publisher(this.target.port);
+    for (let next = 0; next < events * this.target.scale; ) {
+      await publisher.send(
+        publishRequest(
+          this.target.port,
+          Array.from({ length: 2000 }, () => make(next++)),
+        ),
+      );
+    }
+    publisher.close();
+    while ((await this.status()).channels.some(({ lag }) => lag > 0)) await sleep(100);
+  }
+
+  async status(): Promise<OutputOf<'status'>> {
+    const headers = { authorization: `Bearer ${SECRET}` };
+    const response = await fetch(`http://127.0.0.1:${this.target.port}/v1/status`, { headers });
+    return response.json() as Promise<OutputOf<'status'>>;
+  }
+
   /** The share of one core that the contender takes with nothing to do, in percent. */
   async idleCpu(milliseconds: number): Promise<number> {
-    const before = cpuMilliseconds(this.target.pid);
+    const before = cpuMilliseconds(this.target.server.pid);
     await sleep(milliseconds);
-    return (100 * (cpuMilliseconds(this.target.pid) - before)) / milliseconds;
+    return (100 * (cpuMilliseconds(this.target.server.pid) - before)) / milliseconds;
   }
 
   private prepare(load: Load): { requests: Buffer[]; first: number; events: number; perRequest: number } {
     const { port, tally, scale } = this.target;
-    const { perRequest = PER_REQUEST, make = newOrder } = load;
+    const { perRequest = PER_REQUEST, make = newOrder, objects } = load;
     const count = Math.ceil((load.events * scale) / perRequest);
     const events = count * perRequest;
     const first = tally.expect(events);
     let next = first;
     const batch = (): object[] => Array.from({ length: perRequest }, () => make(next++));
-    const requests = Array.from({ length: count }, () => publishRequest(port, batch()));
+    const requests = Array.from({ length: count }, (_, index) =>
+      publishRequest(port, batch(), objects?.[index % objects.length]),
+    );
     return { requests, first, events, perRequest };
   }
 }

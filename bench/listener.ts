@@ -14,6 +14,8 @@ const HEADERS = { 'content-type': 'text/xml; charset=utf-8', 'content-length': A
 export class Listener {
   /** How long each request takes, in milliseconds. */
   delay = 0;
+  /** A request with this text in it is refused. */
+  refuses?: string;
   private readonly server = createServer({ keepAliveTimeout: 600_000 }, (request, response) =>
     this.take(request, response),
   );
@@ -34,11 +36,12 @@ export class Listener {
   private take(request: IncomingMessage, response: ServerResponse): void {
     const chunks: Buffer[] = [];
     const acknowledge = (): void => {
-      response.writeHead(200, HEADERS).end(ACK);
-      this.tally.record(
-        Number(request.url?.slice(1)),
-        chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks),
-      );
+      const body = chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks);
+      if (this.refuses && body.includes(this.refuses)) response.writeHead(400).end();
+      else {
+        response.writeHead(200, HEADERS).end(ACK);
+        this.tally.record(Number(request.url?.slice(1)), body);
+      }
     };
     request.on('data', (chunk) => chunks.push(chunk));
     request.on('end', () => (this.delay > 0 ? setTimeout(acknowledge, this.delay) : acknowledge()));

@@ -10,7 +10,7 @@ const HOT_RECORDS = 20_000;
 /** Makes the event with this number. A trial numbers its events from 0. */
 export type EventMaker = (number: number) => object;
 
-const nameOf = (number: number): string => `Order ${MARK}${String(number).padStart(DIGITS, '0')}`;
+export const nameOf = (number: number): string => `Order ${MARK}${String(number).padStart(DIGITS, '0')}`;
 const amountOf = (number: number): number => 1000.5 + (number % 9000);
 
 function fieldsOf(number: number, Description: string): object {

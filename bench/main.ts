@@ -2,10 +2,12 @@ import { availableParallelism, cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { InvalidArgumentError, program } from 'commander';
 import { messageOf } from '../src/model/problem.ts';
-import { CASES, type Case } from './cases.ts';
+import { BACKLOG_CASES } from './backlog-cases.ts';
+import { type Case, CASES as MAIN_CASES } from './cases.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
 import { formatFigure, type Result, report } from './report.ts';
 import { runTrial } from './trial.ts';
+import { WIDE_CASES } from './wide-cases.ts';
 
 interface Options {
   readonly cases?: readonly Case[];
@@ -14,6 +16,8 @@ interface Options {
   readonly repeats: number;
   readonly cpuProf?: string;
 }
+
+const CASES = [...MAIN_CASES, ...BACKLOG_CASES, ...WIDE_CASES];
 
 const namesOf = (table: readonly { name: string }[]): string => table.map(({ name }) => name).join(', ');
 

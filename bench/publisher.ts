@@ -6,10 +6,10 @@ const LAST_CHUNK = '0\r\n\r\n';
 const REPLY_TIMEOUT = 60_000;
 
 /** A whole publish request as bytes, to be made before the clock starts. */
-export function publishRequest(port: number, events: readonly object[]): Buffer {
+export function publishRequest(port: number, events: readonly object[], object = 'Opportunity'): Buffer {
   const body = JSON.stringify(events);
   const head = [
-    'POST /v1/events/Opportunity HTTP/1.1',
+    `POST /v1/events/${object} HTTP/1.1`,
     `Host: 127.0.0.1:${port}`,
     `Authorization: Bearer ${SECRET}`,
     'Content-Type: application/json',

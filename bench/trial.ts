@@ -37,21 +37,38 @@ export async function runTrial(benchCase: Case, contender: Contender, options: T
     const listenerUrls = await listener.start();
     const [port] = (await freePorts(1)) as [number];
     const profiles = options.profiles && join(options.profiles, `${benchCase.name}-${contender.name}`);
-    const place = { folder, port, listenerUrls, brokers: kafka?.brokers, database: postgres?.url, profiles };
+    const place = {
+      folder,
+      port,
+      listenerUrls,
+      brokers: kafka?.brokers,
+      database: postgres?.url,
+      profiles,
+      configure: benchCase.configure,
+    };
     const [command, ...args] = await contender.command(place);
     const isReady = async (): Promise<boolean> => (await fetch(`http://127.0.0.1:${port}/readyz`)).ok;
     const server = new ServerProcess({ command, args, log: join(folder, 'output.log'), isReady });
     closers.push(() => server.kill());
 
-    const started = performance.now();
-    await server.start();
-    const readyAfter = performance.now() - started;
+    const start = async (): Promise<number> => {
+      const started = performance.now();
+      await server.start();
+      return performance.now() - started;
+    };
+    const readyAfter = await start();
+    let peak = 0;
+    const restart = async (): Promise<number> => {
+      peak = Math.max(peak, peakMegabytes(server.pid));
+      await server.stop();
+      return start();
+    };
     const scale = options.scale * (contender.share ?? 1);
     try {
       const figures = await benchCase.measure(
-        new Driver({ port, pid: server.pid, tally, listener, scale, readyAfter }),
+        new Driver({ port, folder, server, tally, listener, scale, readyAfter, restart }),
       );
-      figures['peak MB'] = peakMegabytes(server.pid);
+      figures['peak MB'] = Math.max(peak, peakMegabytes(server.pid));
       await sleep(LINGER);
       // A profile is written only on an orderly exit.
       if (contender.isHub) await server.stop();
