@@ -1,9 +1,10 @@
 import { validate as isUuid } from 'uuid';
 import type { Channel } from '../../model/channel.ts';
 import { asSalesforceId } from '../../model/salesforce-id.ts';
+import { withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import { type Asker, objectsFor } from './access.ts';
-import { orRefusal, withinLimit } from './save.ts';
+import { orRefusal } from './save.ts';
 import { findTargets } from './targets.ts';
 import { deleting, type Write } from './write.ts';
 

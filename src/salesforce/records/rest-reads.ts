@@ -1,6 +1,6 @@
 import { RawJson } from '../../model/json.ts';
 import { isPlainObject } from '../../model/values.ts';
-import { malformed } from '../rest/publish.ts';
+import { malformed } from '../refusals.ts';
 import { channelOf, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
 import { notFound } from '../salesforce-error.ts';
 import { malformedQuery, unsupported } from '../soql/parse.ts';

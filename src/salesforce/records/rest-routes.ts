@@ -1,18 +1,11 @@
-import type { Channel } from '../../model/channel.ts';
 import { asSalesforceId } from '../../model/salesforce-id.ts';
-import type { Services } from '../../operations/services.ts';
-import type { Caller } from '../caller.ts';
-import type { Access } from '../describe.ts';
 import { channelOf, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
 import { notFound } from '../salesforce-error.ts';
-import { accessTo, destinationsOf } from './access.ts';
+import { destinationsOf } from './access.ts';
 import { SeveralRecords } from './identifiers.ts';
 import { recordUrl } from './record-json.ts';
 import { READ_ROUTES } from './rest-reads.ts';
 import { WRITE_ROUTES } from './rest-writes.ts';
-
-export { relationshipsOf } from './relationships.ts';
-export { createRecords } from './rest-writes.ts';
 
 /** A key's value that several records have is answered with their URLs. */
 function offeringChoices(route: RestRoute): RestRoute {
@@ -43,8 +36,3 @@ export const RECORD_ROUTES: readonly RestRoute[] = [
   ...[...READ_ROUTES, ...WRITE_ROUTES].map(offeringChoices),
   { method: 'GET', path: 'tooling/sobjects/WorkflowOutboundMessage/{id}', handle: describeAction },
 ];
-
-/** What the caller may do with an object's records. Describe shows only the objects to which it has some access. */
-export function objectAccess(hub: Services, caller: Caller, channel: Channel): Access {
-  return accessTo({ hub, caller }, channel);
-}

@@ -1,6 +1,6 @@
 import type { Channel } from '../../model/channel.ts';
 import { isPlainObject, shown } from '../../model/values.ts';
-import { malformed } from '../rest/publish.ts';
+import { malformed, withinLimit } from '../refusals.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
 import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import { deletionsOf } from './deletions.ts';
@@ -8,7 +8,7 @@ import { isIdName, keyOn } from './identifiers.ts';
 import { recordUrl } from './record-json.ts';
 import { listIn } from './rest-reads.ts';
 import { idByKey } from './retrieve.ts';
-import { type Outcome, orRefusal, type Saved, save, saveResult, withinLimit } from './save.ts';
+import { type Outcome, orRefusal, type Saved, save, saveResult } from './save.ts';
 import { creating, deleting, type Given, updating, upserting, type Write, writable } from './write.ts';
 
 /** Before this version, an upsert that updates has no body in its answer. */

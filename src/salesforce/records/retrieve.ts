@@ -1,6 +1,7 @@
 import { RECORD_ID } from '../../config/config.ts';
 import type { Channel } from '../../model/channel.ts';
 import { weightOf } from '../../model/event.ts';
+import { withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import { LARGEST_BATCH } from '../soql/pages.ts';
 import type { Selection } from '../soql/plan.ts';
@@ -8,7 +9,6 @@ import { type Row, Shape } from '../soql/shape.ts';
 import { type Asker, requireAccess } from './access.ts';
 import { indexedValue, isIdName, keyOn, recordId, SeveralRecords } from './identifiers.ts';
 import { RecordReader } from './record-reader.ts';
-import { withinLimit } from './save.ts';
 import { MOST_NAMED } from './targets.ts';
 
 const MOST_BYTES = 32 * 1024 * 1024;

@@ -6,7 +6,6 @@ import type { Reader } from '../../sql/database.ts';
 import { type EventNote, loadNotes } from '../../store/event-notes.ts';
 import { loadRecords } from '../../store/records.ts';
 import { listSetAside } from '../../store/set-aside.ts';
-import { MAX_COLLECTION } from '../rest/publish.ts';
 import { asSalesforceError, failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import type { Asker } from './access.ts';
 import { whenSettled } from './settled.ts';
@@ -28,12 +27,6 @@ export function orRefusal<T>(work: () => T): T | SalesforceError {
     if (error instanceof SalesforceError) return error;
     throw error;
   }
-}
-
-export function withinLimit<T>(items: readonly T[], limit = MAX_COLLECTION): readonly T[] {
-  if (items.length <= limit) return items;
-  const message = `record limit reached. cannot submit more than ${limit} records into this call`;
-  throw new SalesforceError(400, 'EXCEEDED_ID_LIMIT', message);
 }
 
 export function saveResult(outcome: Outcome): SaveResult {

@@ -5,7 +5,7 @@ import type { EventError } from '../../model/problem.ts';
 import type { StoredRecord } from '../../model/record.ts';
 import { isLockedTo } from '../../subscriber/write-backs.ts';
 import { publisherOf } from '../caller.ts';
-import { fieldError } from '../rest/publish.ts';
+import { fieldError } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import { type Asker, objectNamed, requireAccess, writerOf } from './access.ts';
 import { indexedValue, isIdName, keyOn, recordId } from './identifiers.ts';

@@ -1,11 +1,11 @@
 import type { Channel } from '../../model/channel.ts';
-import { hasRight } from '../caller.ts';
-import { type Access, describe, summarise } from '../describe.ts';
+import { describe, summarise } from '../describe.ts';
 import { avroSchemaOf, envelopeSchemaOf, schemaIdOf, streamedName } from '../event-schema.ts';
 import { API_VERSION } from '../exchange.ts';
-import { objectAccess, relationshipsOf } from '../records/rest-routes.ts';
+import { accessTo } from '../records/access.ts';
+import { relationshipsOf } from '../records/relationships.ts';
+import { MAX_COLLECTION } from '../refusals.ts';
 import { notFound } from '../salesforce-error.ts';
-import { MAX_COLLECTION } from './publish.ts';
 import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 const OLDEST_LISTED = 31;
@@ -24,11 +24,6 @@ const LIMITS = Object.fromEntries(
     { Max: 2 ** 31 - 1, Remaining: 2 ** 31 - 1 },
   ]),
 );
-
-function accessTo({ hub, caller }: RestRequest, channel: Channel): Access {
-  if (channel.kind === 'object') return objectAccess(hub, caller, channel);
-  return { read: hasRight(caller, 'subscribe', channel.name), write: hasRight(caller, 'publish', channel.name) };
-}
 
 function isVisible(request: RestRequest, channel: Channel): boolean {
   const { read, write } = accessTo(request, channel);

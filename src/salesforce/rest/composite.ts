@@ -4,9 +4,9 @@ import type { Event } from '../../model/event.ts';
 import { isPlainObject } from '../../model/values.ts';
 import { unique } from '../../runtime/collections.ts';
 import { splitUrl } from '../exchange.ts';
+import { malformed } from '../refusals.ts';
 import { asSalesforceError, SalesforceError } from '../salesforce-error.ts';
 import type { Dispatch } from './dispatch.ts';
-import { malformed } from './publish.ts';
 import { halted, References } from './references.ts';
 import { errorReply, type RestContext, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 

@@ -6,11 +6,10 @@ import { derivedSalesforceId } from '../../model/salesforce-id.ts';
 import { isPlainObject, shown } from '../../model/values.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import { hasRight, nameOf, publisherOf } from '../caller.ts';
-import { createRecords } from '../records/rest-routes.ts';
+import { createRecords } from '../records/rest-writes.ts';
+import { fieldError, malformed, withinLimit } from '../refusals.ts';
 import { failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
-
-export const MAX_COLLECTION = 200;
 
 interface NewEvent {
   readonly channel: Channel;
@@ -19,22 +18,6 @@ interface NewEvent {
 
 /** As in Salesforce, it does not tell one event from another. */
 const EVENT_ID = derivedSalesforceId('e00', 'event');
-
-export const malformed = (message: string): SalesforceError => new SalesforceError(400, 'JSON_PARSER_ERROR', message);
-
-/** Salesforce's error for a fault that an `EventReader` found. */
-export function fieldError(channel: Channel, { field, message }: EventError): SalesforceError {
-  if (field === undefined) return malformed(message);
-  if (message.startsWith(`${channel.name} has no field`)) {
-    const detail = `No such column '${field}' on sobject of type ${channel.name}`;
-    return new SalesforceError(400, 'INVALID_FIELD', detail);
-  }
-  if (message === `${field} is required.`) {
-    return new SalesforceError(400, 'REQUIRED_FIELD_MISSING', `Required fields are missing: [${field}]`, [field]);
-  }
-  const code = message.startsWith('The event has ') ? 'STRING_TOO_LONG' : 'INVALID_TYPE_ON_FIELD_IN_RECORD';
-  return new SalesforceError(400, code, message, [field]);
-}
 
 /** `EventUuid`, if it is given, is the event ID under which a repeat has no second effect. */
 function readEvent({ hub, caller }: RestRequest, { channel, fields: given }: NewRecord): NewEvent | SalesforceError {
@@ -80,12 +63,8 @@ function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord | S
 async function createMany(request: RestRequest): Promise<RestReply> {
   const { records: given, allOrNone: flag } = isPlainObject(request.body) ? request.body : {};
   if (!Array.isArray(given)) throw malformed('The body must be a JSON object with a list of records.');
-  if (given.length > MAX_COLLECTION) {
-    const message = `record limit reached. cannot submit more than ${MAX_COLLECTION} records into this call`;
-    throw new SalesforceError(400, 'EXCEEDED_ID_LIMIT', message);
-  }
   const allOrNone = flag === true || flag === 'true';
-  const items = given.map((item) => readItem(request, item));
+  const items = withinLimit(given).map((item) => readItem(request, item));
   const results = new Map<unknown, SaveResult>();
   for (const item of items) if (item instanceof SalesforceError) results.set(item, failedSave(item));
   const mayGoOn = (): boolean => !allOrNone || [...results.values()].every(({ success }) => success);
