@@ -14,7 +14,7 @@ import type { Rejection } from '../unicity/primary-keys.ts';
 import type { Repeats } from './repeats.ts';
 import type { StreamEntry } from './stream.ts';
 import { changedFields, changesNothing, isMissedChange, transitionOf } from './transitions.ts';
-import { withWriteBacks } from './write-backs.ts';
+import { stillWritten, withWriteBacks } from './write-backs.ts';
 
 /** The state that a run of events touches. Deciding changes it. */
 export interface Known {
@@ -79,12 +79,14 @@ function objectionTo(
 
 function updated(
   stored: StoredRecord | undefined,
-  { after }: Transition,
+  transition: Transition,
   event: Event,
   replayId: number,
 ): StoredRecord {
+  const { after } = transition;
   // One object stands for the record throughout the run.
   const record: StoredRecord = stored ?? { fields: after.fields, replayId };
+  if (record.written) record.written = stillWritten(record, transition);
   record.fields = after.fields;
   record.replayId = replayId;
   if (record.incomplete !== after.incomplete) record.incomplete = after.incomplete;

@@ -1,6 +1,7 @@
 import type { Field } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
 import type { StoredRecord } from '../model/record.ts';
+import type { Transition } from '../rules/transition.ts';
 
 /** Others may give an owned field its first value, as when existing rows are loaded, but never change it. */
 export function isLockedTo(writer: string | undefined, { name, owner }: Field, stored: StoredRecord): boolean {
@@ -23,4 +24,12 @@ export function withWriteBacks(stored: StoredRecord | undefined, event: Event, o
     if (isLockedTo(origin.writer, field, stored)) fields[field.name] = stored.fields[field.name] ?? null;
   }
   return { ...event, fields, change: origin.merges ? 'update' : event.change };
+}
+
+/** A value is a listener's only until it is changed, and a new record under a deleted one's ID has none that are. */
+export function stillWritten(
+  { written, deleted }: StoredRecord,
+  { change, changed }: Transition,
+): string[] | undefined {
+  return deleted && change === 'CREATE' ? undefined : written?.filter((name) => !changed.includes(name));
 }

@@ -164,7 +164,7 @@ test('only its owner changes an owned field, whatever kind of change others make
   await hub.process([
     { id: DEAL.id, fields: { Name: 'Kettles', Status__c: null, OrderNumber__c: 'SO-2' } },
     { id: DEAL.id, change: 'update', fields: { Status__c: 'new' } },
-    { id: DEAL.id, change: 'snapshot', fields: { Name: 'Kettles', Status__c: 'old' } },
+    { id: DEAL.id, change: 'snapshot', fields: { Name: 'Kettles', Status__c: 'old', OrderNumber__c: 'SO-2' } },
     { id: DEAL.id, change: 'delete' },
     { id: DEAL.id, change: 'undelete', fields: { Status__c: 'back' } },
   ]);
@@ -199,4 +199,15 @@ test('a session that an error page quotes is not kept', async () => {
   });
   const [, secret] = /<SessionId>\w+!(.{43})</.exec(requests[0].body) as string[];
   expect(trace + JSON.stringify(hub.logs)).not.toContain(secret);
+});
+
+test('a written field is the upstream’s again once that has changed it, or has made the record anew', async () => {
+  const { hub, sf } = await firstMessage();
+  const deals = sf.sobject('Opportunity');
+  await deals.update({ Id: DEAL.id, OrderNumber__c: 'SO-1', IsWon: true, Status__c: 'shipped' });
+  await hub.process([{ ...DEAL, fields: { Name: 'x', OrderNumber__c: 'SO-2', IsWon: true } }, DEAL]);
+  expect(await deals.retrieve(DEAL.id)).toMatchObject({ OrderNumber__c: null, IsWon: true });
+
+  await hub.process([{ id: DEAL.id, change: 'delete' }, DEAL, { ...DEAL, fields: { Name: 'x', Status__c: 'new' } }]);
+  expect(await deals.retrieve(DEAL.id)).toMatchObject({ IsWon: null, Status__c: 'new' });
 });
