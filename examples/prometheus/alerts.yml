@@ -7,7 +7,7 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.instance }} does not answer, or cannot read its store."
+          summary: "{{ $labels.instance }} does not answer, or cannot reach its store or its event log."
 
       - alert: PostriderChannelRefusesEvents
         expr: min by (channel) (postrider_channel_up) == 0

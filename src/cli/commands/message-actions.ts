@@ -45,12 +45,12 @@ function addAction(messages: Command, { name, description, verb, done, takes, fi
         return count;
       };
 
-      const total = ids.length === 0 ? await countLeft() : 0;
+      const watched = process.stderr.isTTY && filters.search === undefined;
+      const total = ids.length === 0 && (watched || !options.yes) ? await countLeft() : 0;
       if (total > 0) await confirm(`${verb} ${counted(total, kind)}?`, { yes: options.yes, final });
       const progress = new Progress(process.stderr);
       const show = (changed: number): void => progress.show(done, changed, changed / total);
-      const watched = total > 0 && process.stderr.isTTY && filters.search === undefined;
-      const count = await (watched ? withProgress(act(), total, countLeft, show) : act()).finally(() =>
+      const count = await (watched && total > 0 ? withProgress(act(), total, countLeft, show) : act()).finally(() =>
         progress.clear(),
       );
       report(options, { count }, () => [`${done} ${counted(count, kind)}.`]);
