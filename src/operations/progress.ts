@@ -1,4 +1,6 @@
 const INTERVAL = 1000;
+/** It waits this many times as long as a count took, so that counting does not slow the action. */
+const REST = 10;
 
 /**
  * Reports how far an action on `total` messages has got, by counting those that still match. So the hub keeps no
@@ -13,11 +15,12 @@ export async function withProgress<T>(
   let running = true;
   let done = 0;
   const look = async (): Promise<void> => {
+    const started = performance.now();
     // A count that fails must not hide how the action itself ends.
     done = Math.max(done, total - (await countLeft().catch(() => total)));
     if (!running) return;
     report(done);
-    timer = setTimeout(look, INTERVAL);
+    timer = setTimeout(look, Math.max(INTERVAL, (performance.now() - started) * REST));
   };
   let timer = setTimeout(look, INTERVAL);
   try {
