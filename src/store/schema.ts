@@ -24,8 +24,9 @@ const EVENTS = [
     base BIGINT NOT NULL DEFAULT 0, cursor BIGINT NOT NULL DEFAULT 0, cursor_event TEXT,
     foreign_log BIGINT NOT NULL, trimmed_to BIGINT NOT NULL DEFAULT 0,
     applied BIGINT NOT NULL DEFAULT 0, repeats BIGINT NOT NULL DEFAULT 0, stale BIGINT NOT NULL DEFAULT 0)`,
+  // Not clustered: SQLite would read a long record whole each time that it compared its key.
   sql`CREATE TABLE records (
-    channel BIGINT NOT NULL, id ${NAME} NOT NULL, body TEXT NOT NULL, PRIMARY KEY (channel, id)) ${CLUSTERED}`,
+    channel BIGINT NOT NULL, id ${NAME} NOT NULL, body TEXT NOT NULL, PRIMARY KEY (channel, id))`,
   sql`CREATE TABLE seen_events (
     channel BIGINT NOT NULL, hash BIGINT NOT NULL, content BIGINT NOT NULL, proof BIGINT NOT NULL,
     replay_id BIGINT NOT NULL, PRIMARY KEY (channel, hash, content)) ${CLUSTERED}`,
@@ -49,10 +50,13 @@ const UNICITY = [
     key_id BIGINT NOT NULL, record ${NAME} NOT NULL, finding ${NAME} NOT NULL, since BIGINT NOT NULL,
     PRIMARY KEY (key_id, record)) ${CLUSTERED}`,
   sql`CREATE INDEX key_waiters_in_line ON key_waiters (finding, since, record)`,
-  // `open_as` identifies what is duplicated, for as long as it is.
+  // `open_as` identifies what is duplicated, for as long as it is. `sighting` is the last audit that saw a finding, and
+  // `copied` is the `revision` of it that the warehouse has.
   sql`CREATE TABLE findings (
     id ${NAME} PRIMARY KEY, open_as ${NAME} UNIQUE, source TEXT NOT NULL, object TEXT NOT NULL, key_name TEXT NOT NULL,
-    key_type TEXT NOT NULL, value TEXT NOT NULL, row_count BIGINT NOT NULL, found_at BIGINT NOT NULL, resolved_at BIGINT)`,
+    key_type TEXT NOT NULL, value TEXT NOT NULL, row_count BIGINT NOT NULL, found_at BIGINT NOT NULL, resolved_at BIGINT,
+    sighting BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 1, copied BIGINT NOT NULL DEFAULT 0)`,
+  sql`CREATE INDEX findings_uncopied ON findings (id) WHERE copied < revision`,
   sql`CREATE INDEX findings_open ON findings (object, id) WHERE resolved_at IS NULL`,
   sql`CREATE INDEX findings_resolved ON findings (resolved_at) WHERE resolved_at IS NOT NULL`,
 ];

@@ -6,11 +6,6 @@ export const WAREHOUSE_TABLES: readonly Sql[] = [
   sql`CREATE TABLE warehouse_tasks (
     name ${NAME} PRIMARY KEY, asked BIGINT NOT NULL DEFAULT 0, answered BIGINT NOT NULL DEFAULT 0,
     ran_at BIGINT, error TEXT, body TEXT)`,
-  // `sighting` is the last audit that saw a finding. `copied` is the `revision` of it that the warehouse has.
-  sql`ALTER TABLE findings ADD COLUMN sighting BIGINT NOT NULL DEFAULT 0`,
-  sql`ALTER TABLE findings ADD COLUMN revision BIGINT NOT NULL DEFAULT 1`,
-  sql`ALTER TABLE findings ADD COLUMN copied BIGINT NOT NULL DEFAULT 0`,
-  sql`CREATE INDEX findings_uncopied ON findings (id) WHERE copied < revision`,
 ];
 
 /** Recurring work in the warehouse, and how far it has come. */

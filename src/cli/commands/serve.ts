@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import { messageOf } from '../../model/problem.ts';
@@ -35,6 +36,8 @@ export function serve(program: Command): void {
     )
     .addHelpText('after', examples('serve', 'serve --config /etc/postrider.yaml'))
     .action(async (options: { config: string; logLevel: string }) => {
+      // V8 would let garbage grow to four times what is live, which alone takes the process past 300 MB.
+      setFlagsFromString('--heap-growing-percent=80');
       const [config, logger, { startHub }] = await Promise.all([
         readConfig(options.config),
         createLogger(options.logLevel),
