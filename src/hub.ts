@@ -30,12 +30,12 @@ export interface Hub {
 
 export type HubOptions = { readonly logger: Logger } & Partial<Pick<Surroundings, 'clock' | 'random' | 'handOffBytes'>>;
 
-async function openStore({ database, dataDir }: Config): Promise<Database> {
+export async function openStore({ database, dataDir }: Config): Promise<Database> {
   if (database) return (await import('./sql/postgres-database.ts')).openPostgres(database);
   return (await import('./sql/sqlite-database.ts')).openSqlite(join(dataDir, 'store.sqlite'));
 }
 
-async function openLog({ kafka, dataDir }: Config): Promise<EventLog> {
+export async function openLog({ kafka, dataDir }: Config): Promise<EventLog> {
   if (kafka) return (await import('./log/kafka/kafka-log.ts')).openKafkaLog(kafka);
   return (await import('./log/sqlite-log.ts')).openSqliteLog(dataDir);
 }

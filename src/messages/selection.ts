@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.ts';
-import { parseNotificationId } from '../model/ids.ts';
+import { parseNotificationId, tagOf } from '../model/ids.ts';
 import { Names } from '../model/names.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
@@ -53,7 +53,7 @@ export async function resolveSelection(
   const parsed = ids?.map(parseMessageId);
   const outboxes = destination === undefined ? await listOutboxes(reader) : [await findOutbox(reader, destination)];
   const reached = outboxes.flatMap((outbox) => {
-    const seqs = parsed?.filter(({ tag }) => tag === outbox.tag).map(({ seq }) => seq);
+    const seqs = parsed?.filter(({ tag, seq }) => tag === tagOf(outbox.tag, seq)).map(({ seq }) => seq);
     // A built-in destination shows only when it is asked for, but a dead letter is never hidden.
     const shown =
       isBuiltIn(outbox) && destination === undefined && !ids ? states.filter((state) => state === 'dead') : states;

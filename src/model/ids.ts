@@ -38,8 +38,25 @@ export function newOutboxTag(): string {
   return digestCharacters(randomUUID(), 5);
 }
 
-export function notificationId(tag: string, seq: number): string {
-  return withChecksum(`04l${tag}${toBase62(seq, 7)}`);
+/**
+ * Gives the messages after `lastSeq` a new tag, since the hub that a backup came from may have used their seqs. Tags are
+ * kept newest first, each earlier one behind its last seq: `Nw3xQ 120 a81Kp`.
+ */
+export function renewTags(tags: string, lastSeq: number): string {
+  return `${newOutboxTag()} ${lastSeq} ${tags}`;
+}
+
+/** Which of an outbox's tags a message has. */
+export function tagOf(tags: string, seq: number): string {
+  if (!tags.includes(' ')) return tags;
+  const parts = tags.split(' ');
+  let index = 0;
+  while (seq <= Number(parts[index + 1])) index += 2;
+  return parts[index] as string;
+}
+
+export function notificationId(tags: string, seq: number): string {
+  return withChecksum(`04l${tagOf(tags, seq)}${toBase62(seq, 7)}`);
 }
 
 export function parseNotificationId(id: string): { tag: string; seq: number } | undefined {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MessageActions } from '../messages/actions.ts';
 import { MESSAGE_STATES, type MessageState } from '../messages/finder.ts';
 import { finderFor, parseMessageId, resolveSelection, type Selection } from '../messages/selection.ts';
+import { tagOf } from '../model/ids.ts';
 import { RawJson } from '../model/json.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
@@ -33,7 +34,7 @@ export async function findMessages(
   for (const { outbox, filter } of await resolveSelection(reader, wanted, state ? [state] : MESSAGE_STATES)) {
     const finder = finderFor(reader, outbox, config);
     total += await finder.count(filter);
-    const resumes = outbox.tag === start?.tag;
+    const resumes = start !== undefined && start.tag === tagOf(outbox.tag, start.seq);
     started ||= resumes;
     if (!started || messages.length > limit) continue;
     const seqs = await finder.seqs(filter, resumes ? start.seq : 0, limit + 1 - messages.length);

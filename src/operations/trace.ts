@@ -59,7 +59,7 @@ async function eventsOf(
 ): Promise<NumberedEvent[]> {
   const { row } = await stream.check();
   const events: NumberedEvent[] = [];
-  for (let replayId = record.replayId; replayId > row.base && events.length < limit; ) {
+  for (let replayId = record.replayId; replayId > row.floor && events.length < limit; ) {
     const [entry] = await stream.read(replayId - 1, { events: 1, bytes: 1 }).catch((error) => {
       if (error instanceof OffsetOutOfRange) return [];
       throw error;

@@ -1,3 +1,4 @@
+import type { Numbering } from '../model/numbering.ts';
 import { one, type Reader, type Transaction } from '../sql/database.ts';
 import { FOR_UPDATE, LOCK_SETUP, sql } from '../sql/sql.ts';
 
@@ -7,10 +8,10 @@ export interface EventCounts {
   stale: number;
 }
 
-export interface ChannelRow extends Readonly<EventCounts> {
+export interface ChannelRow extends Readonly<EventCounts>, Numbering {
   readonly id: number;
-  /** Replay ID = base + offset + 1. */
-  readonly base: number;
+  /** This log has never held the events up to this replay ID. */
+  readonly floor: number;
   /** The replay ID of the last event that the subscriber processed. */
   readonly cursor: number;
   /** That event's ID, by which the store knows its own log. */
@@ -21,8 +22,12 @@ export interface ChannelRow extends Readonly<EventCounts> {
   readonly trimmedTo: number;
 }
 
+type Stored = Omit<ChannelRow, 'eras'> & { readonly eras: string };
+
+const parsed = (row: Stored): ChannelRow => ({ ...row, eras: JSON.parse(row.eras) });
+
 const SELECT = sql`
-  SELECT id, base, cursor, cursor_event AS "cursorEvent", foreign_log AS "foreignLog", trimmed_to AS "trimmedTo",
+  SELECT id, base, eras, floor, cursor, cursor_event AS "cursorEvent", foreign_log AS "foreignLog", trimmed_to AS "trimmedTo",
          applied, repeats, stale
   FROM channels`;
 
@@ -36,16 +41,16 @@ export function registerChannel(tx: Transaction, name: string, logHasEvents: boo
 }
 
 export function readChannel(reader: Reader, name: string): Promise<ChannelRow> {
-  return one(reader, sql`${SELECT} WHERE name = ${name}`);
+  return one<Stored>(reader, sql`${SELECT} WHERE name = ${name}`).then(parsed);
 }
 
 export async function findChannel(reader: Reader, name: string): Promise<ChannelRow | undefined> {
-  return (await reader.query<ChannelRow>(sql`${SELECT} WHERE name = ${name}`))[0];
+  return (await reader.query<Stored>(sql`${SELECT} WHERE name = ${name}`)).map(parsed)[0];
 }
 
 /** Whatever changes a channel's records or holds takes this lock, before any outbox's. */
 export function lockChannel(tx: Transaction, name: string): Promise<ChannelRow> {
-  return one(tx, sql`${SELECT} WHERE name = ${name} ${FOR_UPDATE}`);
+  return one<Stored>(tx, sql`${SELECT} WHERE name = ${name} ${FOR_UPDATE}`).then(parsed);
 }
 
 export function advanceCursor(
@@ -67,5 +72,6 @@ export function markTrimmed(tx: Transaction, channel: number, replayId: number):
 
 export function rebaseChannel(tx: Transaction, channel: number, base: number, cursor: number): void {
   tx.run(sql`
-    UPDATE channels SET base = ${base}, cursor = ${cursor}, cursor_event = NULL, foreign_log = 0 WHERE id = ${channel}`);
+    UPDATE channels SET base = ${base}, eras = '[]', floor = ${base}, cursor = ${cursor}, cursor_event = NULL, foreign_log = 0
+    WHERE id = ${channel}`);
 }

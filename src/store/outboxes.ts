@@ -10,6 +10,7 @@ import { decodeSeqs } from './seq-ranges.ts';
 export interface Outbox {
   readonly id: number;
   readonly name: string;
+  /** More than one after a restore, so read it with `tagOf`. */
   readonly tag: string;
   readonly channel: string;
   /** The pages hold the messages from `firstSeq` to `lastSeq`. */

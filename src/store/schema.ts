@@ -22,6 +22,7 @@ const EVENTS = [
   sql`CREATE TABLE channels (
     id BIGINT PRIMARY KEY, name ${NAME} NOT NULL UNIQUE,
     base BIGINT NOT NULL DEFAULT 0, cursor BIGINT NOT NULL DEFAULT 0, cursor_event TEXT,
+    eras TEXT NOT NULL DEFAULT '[]', floor BIGINT NOT NULL DEFAULT 0,
     foreign_log BIGINT NOT NULL, trimmed_to BIGINT NOT NULL DEFAULT 0,
     applied BIGINT NOT NULL DEFAULT 0, repeats BIGINT NOT NULL DEFAULT 0, stale BIGINT NOT NULL DEFAULT 0)`,
   // Not clustered: SQLite would read a long record whole each time that it compared its key.

@@ -1,7 +1,8 @@
 import { one, type Reader, type Transaction } from '../sql/database.ts';
 import { CLUSTERED, type Sql, sql } from '../sql/sql.ts';
 
-// `/data/ChangeEvents` keeps no events of its own. It numbers those of every object, with no gaps, by a row for each run.
+// `/data/ChangeEvents` keeps no events of its own. It numbers those of every object, by a row for each run.
+// Only a restore leaves a gap.
 export const SHARED_CHANNEL_TABLES: readonly Sql[] = [
   sql`CREATE TABLE shared_head (last_id BIGINT NOT NULL)`,
   sql`INSERT INTO shared_head (last_id) VALUES (0)`,
@@ -40,7 +41,7 @@ export async function sharedFloor(reader: Reader): Promise<number> {
       SELECT coalesce(max((
         SELECT CASE WHEN last_replay > gone THEN last_id - last_replay + gone ELSE last_id END FROM shared_runs
         WHERE channel = c.id AND first_replay <= gone ORDER BY first_replay DESC LIMIT 1)), 0) AS id
-      FROM (SELECT id, CASE WHEN base > trimmed_to THEN base ELSE trimmed_to END AS gone FROM channels) c`,
+      FROM (SELECT id, CASE WHEN floor > trimmed_to THEN floor ELSE trimmed_to END AS gone FROM channels) c`,
   );
   return id;
 }

@@ -1,5 +1,6 @@
 import { OffsetOutOfRange, type ReadLimit } from '../log/event-log.ts';
 import type { NumberedEvent } from '../model/event.ts';
+import { locate, positionAt } from '../model/numbering.ts';
 import { Problem } from '../model/problem.ts';
 import type { Database } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
@@ -28,7 +29,7 @@ function expired(stream: Stream, after: number): Problem {
 
 /** The replay ID after which the channel's retained events start. */
 export function oldestOf({ row, bounds }: LogMatch): number {
-  return Math.max(row.base + bounds.start, row.trimmedTo);
+  return Math.max(positionAt(row, bounds.start), row.trimmedTo);
 }
 
 /**
@@ -42,23 +43,25 @@ export async function readAcceptedOnce(
   limit: ReadLimit,
 ): Promise<EventPage & { readonly cursor: number }> {
   // Notes are trimmed after the log, so if they are read before it, none is missing for an event that it gives.
-  const { row, span, notes } = await db.read(async (reader) => {
+  const { row, from, span, notes } = await db.read(async (reader) => {
     const row = await readChannel(reader, stream.channel.name);
-    const span = Math.min(row.cursor - after, limit.events);
-    return { row, span, notes: span > 0 ? await loadNotes(reader, row.id, after + 1, after + span) : undefined };
+    const { base, offset, room } = locate(row, after);
+    const from = base + offset;
+    const span = Math.min(row.cursor - from, room, limit.events);
+    return { row, from, span, notes: span > 0 ? await loadNotes(reader, row.id, from + 1, from + span) : undefined };
   });
-  if (after < row.base) throw expired(stream, after);
-  if (!notes) return { events: [], position: after, cursor: row.cursor };
+  if (after < row.floor) throw expired(stream, after);
+  if (!notes) return { events: [], position: from, cursor: row.cursor };
   if (row.base !== stream.base) await stream.verify();
-  const entries = await stream.read(after, { events: span, bytes: limit.bytes }).catch((error) => {
+  const entries = await stream.read(from, { events: span, bytes: limit.bytes }).catch((error) => {
     throw error instanceof OffsetOutOfRange ? expired(stream, after) : error;
   });
   if (entries.length === 0) throw new Problem('unavailable', `The log of ${stream.channel.name} gave no events.`);
 
   const events: AcceptedEvent[] = [];
-  let position = after + span;
+  let position = from + span;
   for (const { replayId, event } of entries) {
-    position = Math.min(replayId, after + span);
+    position = Math.min(replayId, from + span);
     if (replayId > position) break;
     const note = notes.get(replayId);
     if (note && 'skipped' in note) continue;

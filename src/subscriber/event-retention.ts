@@ -1,3 +1,4 @@
+import { positionAt } from '../model/numbering.ts';
 import type { Database } from '../sql/database.ts';
 import { markTrimmed, readChannel } from '../store/channels.ts';
 import { trimNotes } from '../store/event-notes.ts';
@@ -20,9 +21,9 @@ export class EventRetention {
     if (mismatch) return;
     const start = Math.min(await log.offsetAt(cutoff), row.cursor - row.base);
     if (start > bounds.start) await log.trim(start);
-    const trimmedTo = row.base + Math.max(start, bounds.start);
+    const trimmedTo = positionAt(row, Math.max(start, bounds.start));
     // After a rebase, the event IDs of the lost log are remembered until the new log's own events begin to expire.
-    if (trimmedTo > Math.max(row.trimmedTo, row.base)) {
+    if (trimmedTo > Math.max(row.trimmedTo, row.floor)) {
       await this.db.transaction(async (tx) => {
         markTrimmed(tx, row.id, trimmedTo);
         trimNotes(tx, row.id, trimmedTo);

@@ -23,7 +23,7 @@ async function hasCursorEvent(log: ChannelLog, { base, cursor, cursorEvent }: Ch
 
 /** Compares a channel's log with its cursor in the store. `seen` is the furthest that this node has known the log to reach. */
 export async function matchLog(
-  db: Database,
+  db: Pick<Database, 'read'>,
   name: string,
   log: ChannelLog,
   seen: { readonly base: number; readonly head: number },

@@ -2,6 +2,7 @@ import type { ChannelLog, LogEntry, ReadLimit } from '../log/event-log.ts';
 import { GroupCommit } from '../log/group-commit.ts';
 import type { Channel } from '../model/channel.ts';
 import type { Event, NumberedEvent } from '../model/event.ts';
+import { type Era, locate } from '../model/numbering.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import type { Meter } from '../runtime/meter.ts';
 import type { Database } from '../sql/database.ts';
@@ -29,6 +30,7 @@ const BLANK: Event = { v: 1, eventId: '', id: '', change: 'create', fields: {}, 
 export class Stream {
   /** Replay ID = base + offset + 1. */
   base = 0;
+  eras: readonly Era[] = [];
   /** The highest replay ID that this node knows of. */
   head = 0;
   subscriber?: LocalSubscriber;
@@ -78,8 +80,9 @@ export class Stream {
 
   /** Events after a replay ID, whatever the subscriber made of them. Throws `OffsetOutOfRange`. */
   async read(after: number, limit: ReadLimit): Promise<StreamEntry[]> {
-    const { base } = this;
-    return (await this.log.read(after - base, limit)).map(({ offset, event = BLANK, unreadable }: LogEntry) => {
+    const { base, offset: from, room } = locate(this, after);
+    const entries = await this.log.read(from, { ...limit, events: Math.min(limit.events, room) });
+    return entries.map(({ offset, event = BLANK, unreadable }: LogEntry) => {
       return { replayId: base + offset + 1, event, unreadable };
     });
   }
@@ -89,6 +92,7 @@ export class Stream {
     const { base } = match.row;
     this.head = Math.max(base === this.base ? this.head : 0, base + match.bounds.end);
     this.base = base;
+    this.eras = match.row.eras;
     this.trusted = !match.mismatch;
     return match;
   }

@@ -70,8 +70,11 @@ export function sharedSource(hub: Services): FeedSource {
         Promise.all([sharedHead(store), sharedRunsAfter(store, after, RUNS_A_READ)]),
       );
       const [oldest, newest] = [runs[0], runs.at(-1)];
-      if (!oldest || !newest) return { page: new Page(after, after, []), latest };
+      if (!oldest || !newest) return { page: new Page(after, Math.max(after, latest), []), latest };
       if (oldest.first + oldest.shift > after + 1) {
+        // Above the floor, this is the gap that a restore leaves.
+        if (after >= (await db.read(sharedFloor)))
+          return { page: new Page(after, oldest.first + oldest.shift - 1, []), latest };
         throw new Problem('replay-id-expired', `Replay ID ${after} of ${SHARED_CHANNEL} is past retention.`);
       }
 
