@@ -3,15 +3,15 @@ import { hash52 } from '../model/hash.ts';
 import type { Loop } from '../runtime/loop.ts';
 import type { Supervisor } from '../runtime/supervisor.ts';
 import type { Database } from '../sql/database.ts';
-import { currentConfig } from '../store/configs.ts';
-import { claim, type Fence, heartbeat, leave, release } from '../store/owners.ts';
+import { currentConfig, offerConfig } from '../store/configs.ts';
+import { claim, type Fence, fencesOf, heartbeat, leave, NODE_SILENCE, release } from '../store/owners.ts';
+
+export { NODE_SILENCE };
 
 /** Work that one node does at a time. Its writes check the fence. */
 export type Job = (fence: Fence, loop: Loop) => Promise<void>;
 
 const HEARTBEAT = 3 * SECOND;
-/** A node that has not been heard from for this long has lost its jobs. */
-export const NODE_SILENCE = 15 * SECOND;
 const CHANGED = 'nodes';
 const LOOP = 'ownership';
 
@@ -24,6 +24,10 @@ function preferredNode(nodes: readonly string[], job: string): string | undefine
 export class Ownership {
   private readonly running = new Set<string>();
   private readonly handingOver = new Map<string, Promise<void>>();
+  private readonly claimed = new Map<Fence, Loop>();
+  /** The config that was current when this node started with another. */
+  private yieldedTo?: string;
+  private hasJoined = false;
 
   /** A node that comes back under its old name takes its jobs back at once. `config` is the config's digest. */
   constructor(
@@ -37,13 +41,20 @@ export class Ownership {
   start(): void {
     this.supervisor.start(LOOP, async (loop) => {
       this.db.signals.on(CHANGED, loop.wake, loop.signal);
+      let vacantSince: number | undefined;
       for (let announced = false; loop.running; await loop.idle(HEARTBEAT)) {
-        const [nodes, current] = await this.db.transaction((tx) =>
-          Promise.all([heartbeat(tx, this.node, this.config, NODE_SILENCE), currentConfig(tx)]),
-        );
+        const { deciders, current } = await this.beat();
         if (!announced) this.db.signals.send(CHANGED);
         announced = true;
-        if (loop.running) this.rebalance(nodes.filter(({ config }) => config === current).map(({ id }) => id));
+        if (loop.running) this.rebalance(deciders);
+
+        // A rollback may start its last node before the last of the newer ones has gone, so the offer stands.
+        vacantSince =
+          deciders.length === 0 && current === this.yieldedTo ? (vacantSince ?? performance.now()) : undefined;
+        if (vacantSince !== undefined && performance.now() - vacantSince > NODE_SILENCE) {
+          await this.db.transaction((tx) => offerConfig(tx, this.config, this.node, NODE_SILENCE));
+          this.db.signals.send(CHANGED);
+        }
       }
     });
   }
@@ -55,6 +66,20 @@ export class Ownership {
     await Promise.all([...this.running].map((name) => this.supervisor.stop(name)));
     await this.db.transaction(async (tx) => leave(tx, this.node));
     this.db.signals.send(CHANGED);
+  }
+
+  /** Gives the live nodes that have the current config, and ends the jobs that were taken while this one was silent. */
+  private async beat(): Promise<{ deciders: string[]; current?: string }> {
+    const claimed = [...this.claimed];
+    const [nodes, current, held] = await this.db.transaction((tx) =>
+      Promise.all([heartbeat(tx, this.node, this.config, NODE_SILENCE), currentConfig(tx), fencesOf(tx, this.node)]),
+    );
+    const epochs = new Map(held.map(({ resource, epoch }) => [resource, epoch]));
+    for (const [{ resource, epoch }, loop] of claimed) if (epochs.get(resource) !== epoch) loop.stop();
+    if (current === this.config) this.yieldedTo = undefined;
+    else if (!this.hasJoined) this.yieldedTo = current;
+    this.hasJoined = true;
+    return { deciders: nodes.filter(({ config }) => config === current).map(({ id }) => id), current };
   }
 
   private rebalance(nodes: readonly string[]): void {
@@ -72,7 +97,10 @@ export class Ownership {
       this.db.signals.on(`released ${name}`, loop.wake, loop.signal);
       while (loop.running) {
         const fence = await this.db.transaction((tx) => claim(tx, name, this.node, NODE_SILENCE));
-        if (fence) return job(fence, loop);
+        if (fence) {
+          this.claimed.set(fence, loop);
+          return job(fence, loop).finally(() => this.claimed.delete(fence));
+        }
         await loop.idle(SECOND);
       }
     });

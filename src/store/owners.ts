@@ -1,6 +1,9 @@
-import type { Milliseconds } from '../model/duration.ts';
+import { type Milliseconds, SECOND } from '../model/duration.ts';
 import type { Reader, Transaction } from '../sql/database.ts';
-import { FOR_SHARE, NOW, type Sql, sql } from '../sql/sql.ts';
+import { FOR_SHARE, FOR_UPDATE, NOW, type Sql, sql } from '../sql/sql.ts';
+
+/** A node that has not been heard from for this long has lost its jobs. */
+export const NODE_SILENCE = 15 * SECOND;
 
 /** The right to work on a channel or a destination. Each claim has a higher epoch than the last. */
 export interface Fence {
@@ -41,6 +44,8 @@ export async function claim(
   node: string,
   silence: Milliseconds,
 ): Promise<Fence | undefined> {
+  // The lock comes first, so that the owner's silence is judged after any wait for it, and not before.
+  tx.run(sql`SELECT 1 FROM owners WHERE resource = ${resource} ${FOR_UPDATE}`);
   const [fence] = await tx.query<Fence>(sql`
     INSERT INTO owners (resource, node, epoch) VALUES (${resource}, ${node}, 1)
     ON CONFLICT (resource) DO UPDATE SET node = excluded.node, epoch = owners.epoch + 1
@@ -49,14 +54,24 @@ export async function claim(
   return fence;
 }
 
+export function fencesOf(reader: Reader, node: string): Promise<Fence[]> {
+  return reader.query(sql`SELECT resource, epoch FROM owners WHERE node = ${node}`);
+}
+
 export function release(tx: Transaction, resource: string, node: string): void {
   tx.run(sql`UPDATE owners SET node = '', epoch = epoch + 1 WHERE resource = ${resource} AND node = ${node}`);
 }
 
 /** Throws unless the fence still holds, and keeps it from moving until the transaction ends. */
-export async function checkFence(tx: Transaction, { resource, epoch }: Fence): Promise<void> {
-  const [owner] = await tx.query<{ epoch: number }>(
-    sql`SELECT epoch FROM owners WHERE resource = ${resource} ${FOR_SHARE}`,
-  );
+export async function checkFence(tx: Transaction, fence: Fence): Promise<void> {
+  await checkLease(tx, fence);
+}
+
+/** Like `checkFence`, and gives how long, counted from the call, no other node can take the resource. */
+export async function checkLease(tx: Transaction, { resource, epoch }: Fence): Promise<Milliseconds> {
+  const [owner] = await tx.query<{ epoch: number; silence: Milliseconds | null }>(sql`
+    SELECT epoch, (SELECT ${NOW} - seen_at FROM nodes WHERE id = owners.node) AS silence
+    FROM owners WHERE resource = ${resource} ${FOR_SHARE}`);
   if (owner?.epoch !== epoch) throw new LostOwnership(`${resource} has another owner now`);
+  return NODE_SILENCE - (owner.silence ?? NODE_SILENCE);
 }
