@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { SECOND } from '../model/duration.ts';
 import { messageOf, Problem } from '../model/problem.ts';
@@ -56,10 +57,22 @@ function queryOf(step: Step): pg.QueryConfig {
   return { text, values: params };
 }
 
+/** SQLSTATE classes: a broken connection, a lack of disk or memory, a shutdown or timeout, and failed I/O. */
+const OUTAGES = /^(08|53|57|58|25P03|25006)/;
+
+/** Tells a server that is away from a statement that is wrong. */
+function explain(cause: unknown): never {
+  if (cause instanceof pg.DatabaseError && !OUTAGES.test(cause.code ?? '')) throw cause;
+  throw new Problem('unavailable', `The database is not available: ${messageOf(cause)}`, { cause });
+}
+
 class PostgresDatabase implements Database {
   private readonly pool: pg.Pool;
   private readonly relay: PostgresRelay;
   private readonly prepared = new WeakSet<pg.PoolClient>();
+  private readonly clients = new Set<pg.Client>();
+  /** The relay knows a node's sessions by their name. */
+  private readonly settings = [`SET application_name = 'postrider ${randomUUID()}'`, ...SETTINGS].join(';');
   readonly signals: Signals;
 
   constructor(url: string) {
@@ -72,8 +85,15 @@ class PostgresDatabase implements Database {
     };
     this.pool = new pg.Pool({ ...connection, pipeline: true, types, max: 16 });
     // A broken connection fails its queries, or leaves the pool if it is idle. The event adds nothing.
-    this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
-    this.relay = new PostgresRelay(connection);
+    this.pool.on('error', () => {});
+    this.pool.on('connect', (client) => {
+      this.clients.add(client);
+      client.on('error', () => {}).on('end', () => this.clients.delete(client));
+    });
+    // What silences one connection has usually silenced them all, and each would take over a minute to find that out.
+    this.relay = new PostgresRelay(connection, () => {
+      for (const client of this.clients) client.connection.stream.destroy(new Error('it has stopped answering'));
+    });
     this.signals = this.relay.signals;
   }
 
@@ -95,9 +115,9 @@ class PostgresDatabase implements Database {
     });
     // After a failed step PostgreSQL refuses the rest, and takes the COMMIT behind them as a rollback.
     const execute = (steps: readonly Step[]): Promise<unknown[][]> =>
-      Promise.all(steps.map(queryOf).map(async (query) => (await client.query(query)).rows));
+      Promise.all(steps.map(queryOf).map(async (query) => (await client.query(query)).rows)).catch(explain);
     try {
-      if (!this.prepared.has(client)) await client.query(SETTINGS.join(';'));
+      if (!this.prepared.has(client)) await client.query(this.settings).catch(explain);
       this.prepared.add(client);
       const result = await runSession(execute, begin, work);
       client.release();
