@@ -14,7 +14,7 @@ export interface ServerCommand {
   readonly killSignal?: NodeJS.Signals;
 }
 
-const START_TIMEOUT = 120_000;
+const START_TIMEOUT = 240_000;
 
 const running = new Set<ServerProcess>();
 process.on('exit', () => {

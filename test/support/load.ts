@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { History } from '../checker/checker.ts';
+import { type History, name } from '../checker/checker.ts';
 import type { HubClient } from './hub-client.ts';
 import { type Received, startListener } from './recording-listener.ts';
 import { SeededRandom } from './seeded-random.ts';
@@ -10,6 +10,8 @@ export class Load {
   readonly seen: History['seen'] = [];
   /** Requests that had to be sent again. */
   refusals = 0;
+  /** The longest that a hub took to answer 503, in milliseconds. */
+  slowestRefusal = 0;
   private readonly records = new Map<string, { n: number; key: string }>();
   private readonly random: SeededRandom;
 
@@ -23,13 +25,30 @@ export class Load {
   }
 
   /** A listener that refuses this share of requests. */
-  listener(refusals: () => number) {
-    return startListener((batch: Received[]) => {
+  async listener(refusals: () => number) {
+    const listener = await startListener((batch: Received[]) => {
       const acknowledged = !this.random.chance(refusals());
-      for (const { id, fields } of batch)
-        this.seen.push({ id, record: fields.Id, n: Number(fields.Amount), acknowledged });
+      for (const { id, fields } of batch) {
+        // A copy, since a slice of the request would keep all of it in memory.
+        this.seen.push(structuredClone({ id, record: fields.Id, n: Number(fields.Amount), acknowledged }));
+      }
+      listener.requests.length = listener.accepted.length = 0;
       return acknowledged ? 'ack' : 'nack';
     });
+    return listener;
+  }
+
+  /** Waits until an event that is published from now on has reached the listener. Something else must be publishing. */
+  async flowing(timeout: number) {
+    const later = new Set<string>();
+    let published = this.published.length + this.shape.batch;
+    let seen = this.seen.length;
+    for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(50)) {
+      for (; published < this.published.length; published++) later.add(name(this.published[published]));
+      if (later.size === 0) continue;
+      for (; seen < this.seen.length; seen++) if (later.has(name(this.seen[seen]))) return;
+    }
+    throw new Error(`No new event got through in ${timeout} ms, of ${later.size} that were acknowledged`);
   }
 
   /** Sends one request, again and again under the same event IDs, until it is acknowledged. */
@@ -52,19 +71,28 @@ export class Load {
       };
     });
     for (;;) {
-      const answer = await random
-        .pick(this.hubs())
-        .request('POST', '/v1/events/Opportunity', events)
-        .catch(() => undefined);
+      const started = Date.now();
+      const answer = await this.send(random.pick(this.hubs()), events);
       if (answer?.status === 202) {
         return void this.published.push(
           ...versions.map((version, index) => ({ ...version, replayId: answer.json.events[index].replayId })),
         );
       }
       if (answer && answer.status !== 503) throw new Error(`A publish was answered ${answer.status}: ${answer.text}`);
+      if (answer && !answer.headers.has('retry-after')) throw new Error('A 503 had no Retry-After');
+      if (answer) this.slowestRefusal = Math.max(this.slowestRefusal, Date.now() - started);
       this.refusals++;
       await sleep(20);
     }
+  }
+
+  /** Gives up on a hub that is taken out of the list, as a load balancer does. Its request may still land. */
+  private send(hub: HubClient, events: object[]) {
+    let watch: NodeJS.Timeout;
+    return new Promise<Awaited<ReturnType<HubClient['request']>> | undefined>((resolve) => {
+      watch = setInterval(() => this.hubs().includes(hub) || resolve(undefined), 500);
+      hub.request('POST', '/v1/events/Opportunity', events).then(resolve, () => resolve(undefined));
+    }).finally(() => clearInterval(watch));
   }
 
   async history(hub: HubClient): Promise<History> {
@@ -79,9 +107,14 @@ export class Load {
     };
     const undelivered: History['undelivered'] = [];
     for (const state of ['pending', 'held', 'dead', 'superseded']) {
-      for (const { id, record } of await all(`/v1/messages?state=${state}`, 'messages')) {
-        undelivered.push({ id, record, state, n: (await hub.get(`/v1/messages/${id}`)).fields.Amount });
-      }
+      const messages = await all(`/v1/messages?state=${state}`, 'messages');
+      const view = async ({ id, record }) => ({
+        id,
+        record,
+        state,
+        n: (await hub.get(`/v1/messages/${id}`)).fields.Amount,
+      });
+      while (messages.length > 0) undelivered.push(...(await Promise.all(messages.splice(0, 10).map(view))));
     }
     return {
       published: this.published,
