@@ -7,12 +7,9 @@ import { beginAction, endAction, listActions } from '../store/admin-actions.ts';
 import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
 import type { Services } from './services.ts';
 
-/** Counts and flags only: an answer's texts may be records or replies, which have no place here. */
+/** Only a count: the rest of an answer may be records or replies, which have no place here. */
 function summary(result: unknown): string {
-  const figures = Object.entries(isPlainObject(result) ? result : {}).filter(([, value]) =>
-    ['number', 'boolean'].includes(typeof value),
-  );
-  return ['done', ...figures.map(([name, value]) => `${name} ${value}`)].join(', ');
+  return isPlainObject(result) && typeof result.count === 'number' ? `done, count ${result.count}` : 'done';
 }
 
 /** Runs an admin's action, which is on record before it starts. */

@@ -28,6 +28,7 @@ interface Subject {
 }
 
 const NONE: readonly string[] = [];
+const NO_FIRINGS: readonly Firing[] = [];
 
 const TRIGGERED_BY: Record<ChangeType, readonly Trigger[]> = {
   CREATE: ['create', 'change', 'becomes-true'],
@@ -89,6 +90,14 @@ function merged(first: Firing, second: Firing): Firing {
   return { ...second, rules: unique([...first.rules, ...second.rules]), unknown };
 }
 
+function withFiring(firings: Firing[] | undefined, firing: Firing): Firing[] {
+  if (!firings) return [firing];
+  const twin = firings.findIndex((other) => other.destination === firing.destination);
+  if (twin < 0) firings.push(firing);
+  else firings[twin] = merged(firings[twin] as Firing, firing);
+  return firings;
+}
+
 /** The rules of one channel. Both methods are pure, and throw `RuleFailure`. */
 export class RuleSet {
   private readonly entries: readonly { rule: Rule; names: readonly string[]; changes: ReadonlySet<string> }[];
@@ -107,10 +116,10 @@ export class RuleSet {
       this.historyFields = unique(lookingBack.flatMap((formula) => formula?.historyFields ?? []));
   }
 
-  fire(id: string, transition: Transition, time: number): Firing[] {
+  fire(id: string, transition: Transition, time: number): readonly Firing[] {
     const history = this.historyFields && historyOf(transition, this.historyFields);
     const subject: Subject = { id, record: transition.after, history, time };
-    const firings: Firing[] = [];
+    let firings: Firing[] | undefined;
     for (const { rule, names, changes } of this.entries) {
       const always = changes.has(transition.change);
       if (!always && !(transition.change === 'UPDATE' && rule.on.has('becomes-true'))) continue;
@@ -119,12 +128,10 @@ export class RuleSet {
 
       for (const route of rule.routes) {
         const firing = firingOf(rule, names, route, subject, undecided);
-        const twin = firings.findIndex((other) => other.destination === route.destination);
-        if (twin < 0) firings.push(firing);
-        else firings[twin] = merged(firings[twin] as Firing, firing);
+        firings = withFiring(firings, firing);
       }
     }
-    return firings;
+    return firings ?? NO_FIRINGS;
   }
 
   /**

@@ -13,6 +13,7 @@ type Route = [method: string, path: string, body?: unknown];
 
 const HUB_ROUTES: Route[] = [
   ['POST', '/v1/events/Opportunity', []],
+  ['GET', '/metrics'],
   ...Object.values(OPERATIONS).map(({ method, path }): Route => {
     const name = path.includes('destinations') ? 'erp' : 'Opportunity';
     return [method, path.replace(/\{\w+\}/g, name), method === 'POST' ? {} : undefined];
