@@ -39,6 +39,8 @@ export interface CourierParts {
   readonly random: () => number;
   /** False while the destination is paused, the hub is stopping, or ownership is in doubt. */
   maySend(): boolean;
+  /** False once another node may be about to take the destination. */
+  isOwner(): boolean;
   onNews(): void;
 }
 
@@ -149,10 +151,10 @@ export class Courier {
   }
 
   private async send(entries: readonly Entry[], kind: RequestKind): Promise<Failure | undefined> {
-    const { transport, tag, clock, health } = this.parts;
+    const { transport, tag, clock, health, isOwner } = this.parts;
     const at = clock.now();
     const outcome = await transport
-      .send(entries.map(({ message }) => ({ id: notificationId(tag, message.seq), message })))
+      .send(entries.map(({ message }) => ({ id: notificationId(tag, message.seq), message, mayStart: isOwner })))
       .catch(
         (error): Outcome => ({
           failure: { code: 'hub-error', reason: `The hub could not send it: ${messageOf(error)}` },

@@ -10,7 +10,7 @@ import { dueMessages, hasTrouble, nextDue } from '../store/lanes.ts';
 import { pagedMessages } from '../store/message-pages.ts';
 import { endOutage } from '../store/outages.ts';
 import { countDeaths, lockOutbox, type Outbox, outboxTopic, updateOutbox } from '../store/outboxes.ts';
-import { checkFence, type Fence } from '../store/owners.ts';
+import { checkFence, checkLease, type Fence } from '../store/owners.ts';
 import { hasEnded, type Parked, parkedStates } from '../store/parked.ts';
 import { decodeSeqs, encodeSeqs } from '../store/seq-ranges.ts';
 import { admit, readRun } from './admit.ts';
@@ -34,8 +34,10 @@ export interface DispatcherParts {
 
 /** Signals wake the dispatcher. This catches one that was lost. */
 const POLL = 15 * SECOND;
-/** How long a checked fence is good for sending. Far less than a takeover needs, so a node that wakes from a pause sends nothing. */
-const FENCE_TRUST = 3 * SECOND;
+/** How long the courier may go on without a step, which would tell it of a pause or a discard. */
+const STEP_TRUST = 3 * SECOND;
+/** No request starts this close to the time at which another node could take the destination. */
+const LEASE_MARGIN = 5 * SECOND;
 /**
  * While the courier has this many rounds of requests in hand, it needs no step to go on, so results gather for a moment.
  * A transaction for every few requests is the largest cost of a destination that takes one message at a time.
@@ -54,7 +56,8 @@ export class Dispatcher {
   private readonly health: Health;
   private readonly courier: Courier;
   private readonly log: DeliveryLog;
-  private fencedAt = Number.NEGATIVE_INFINITY;
+  private caughtUpAt = Number.NEGATIVE_INFINITY;
+  private leasedUntil = Number.NEGATIVE_INFINITY;
   private failedProbe?: FailedProbe;
   /** Whether `parked` has rows that bear on the present step. */
   private troubled = false;
@@ -83,6 +86,7 @@ export class Dispatcher {
       health,
       tag: outbox.tag,
       maySend,
+      isOwner: this.isOwner,
       onNews: loop.wake,
     });
   }
@@ -117,7 +121,8 @@ export class Dispatcher {
       courier.pump();
       const wakeAt = this.wakeAt();
       const cancel = wakeAt === undefined ? undefined : parts.clock.after(wakeAt - parts.clock.now(), loop.wake);
-      await loop.idle(POLL);
+      // A step renews the lease, which a request that is still connecting needs too.
+      await loop.idle(courier.inFlight.size > 0 || !this.isOwner() ? SECOND : POLL);
       cancel?.();
       if (this.window.fresh.size > AMPLE_ROUNDS * this.policy.batchSize * this.policy.concurrency) await sleep(GATHER);
     }
@@ -125,9 +130,11 @@ export class Dispatcher {
     await this.step();
   }
 
+  private readonly isOwner = (): boolean => performance.now() < this.leasedUntil;
+
   private maySend(): boolean {
     if (!this.loop.running || this.outbox.pausedAt !== null || this.failedProbe) return false;
-    if (performance.now() - this.fencedAt < FENCE_TRUST) return true;
+    if (performance.now() - this.caughtUpAt < STEP_TRUST) return this.isOwner();
     this.loop.wake();
     return false;
   }
@@ -143,15 +150,18 @@ export class Dispatcher {
     const { window } = this;
     const due = await this.parts.db.transaction(async (tx) => {
       const { id } = this.outbox;
-      const [, outbox, troubled] = await Promise.all([
-        checkFence(tx, this.fence),
+      // Taken before the question, since the process may be frozen while the answer waits to be read.
+      const askedAt = performance.now();
+      const [lease, outbox, troubled] = await Promise.all([
+        checkLease(tx, this.fence),
         lockOutbox(tx, id),
         hasTrouble(tx, id, window.next),
       ]);
       this.troubled = troubled;
       this.steppedAt = this.parts.clock.now();
       await this.catchUp(tx, outbox);
-      this.fencedAt = performance.now();
+      this.caughtUpAt = performance.now();
+      this.leasedUntil = askedAt + lease - LEASE_MARGIN;
       await this.settle(tx);
       const active = this.loop.running && outbox.pausedAt === null;
       if (active) await this.readOn(tx);

@@ -45,6 +45,8 @@ export interface Outcome {
 export interface Notification {
   readonly id: string;
   readonly message: Message;
+  /** Asked just before the first byte is written. If it says no, the request fails unsent. */
+  readonly mayStart?: () => boolean;
 }
 
 /** Is shown each side of an exchange as text, with no secret in it. */

@@ -12,7 +12,7 @@ function senderTo(url, settings = {}) {
   const sender = new HttpSender({ url, concurrency: 2, timeout: 10_000, ...settings });
   onTestFinished(() => sender.close());
   return {
-    post: (judge) => sender.post({ headers: {}, body: Buffer.from('hello'), judge }),
+    post: (judge) => sender.post({ headers: {}, body: Buffer.from('hello'), batch: [], judge }),
     close: () => sender.close(),
   };
 }

@@ -33,7 +33,10 @@ export class Connection {
   }
 
   /** `timeout` covers everything from connecting to the reply's last byte. */
-  exchange(request: Dispatcher.DispatchOptions, timeout: Milliseconds): Promise<Exchange> {
+  exchange(
+    request: Dispatcher.DispatchOptions & { mayStart?: () => boolean },
+    timeout: Milliseconds,
+  ): Promise<Exchange> {
     this.requests++;
     return new Promise((resolve) => {
       const exchange: Exchange = { headers: {}, chunks: [] };
@@ -55,6 +58,7 @@ export class Connection {
         onRequestStart: (started) => {
           // A request that was given up while connecting must not go out behind newer ones.
           if (ended) return started.abort(new Error('timeout'));
+          if (request.mayStart?.() === false) return started.abort(new Error('this node lost touch with the store'));
           controller = started;
           exchange.sentOn = this.hasCarriedReply ? 'reused' : 'new';
         },

@@ -105,7 +105,7 @@ export class HttpSender {
     const headers = { ...this.headers, ...request.headers, ...this.sign?.(webhookId(batch), body) };
     for (const [name, write] of this.headerWriters) headers[name] = write(batch[0] as Notification);
     if (token) headers.authorization = `Bearer ${token}`;
-    return { method, path: target, headers, body };
+    return { method, path: target, headers, body, mayStart: batch[0]?.mayStart };
   }
 
   private failureOf({ status = 0, headers, text, broken }: Reply, { judge, target }: HttpRequest): Failure | undefined {

@@ -15,6 +15,7 @@ export interface WireRequest {
   readonly path: string;
   readonly headers: Readonly<Record<string, string | undefined>>;
   readonly body: Buffer;
+  readonly mayStart?: () => boolean;
 }
 
 export type PoolSettings = Pick<HttpSettings, 'tls' | 'proxy' | 'maxReplySize'> & {
