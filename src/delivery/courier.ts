@@ -37,8 +37,10 @@ export interface CourierParts {
   readonly clock: Clock;
   readonly meter: Meter;
   readonly random: () => number;
-  /** False while the destination is paused, the hub is stopping, or ownership is in doubt. */
+  /** False while the destination is paused or the hub is stopping. */
   maySend(): boolean;
+  /** False while what the last step read is too old to act on. Another step, and a `pump`, then follow. */
+  isInformed(): boolean;
   /** False once another node may be about to take the destination. */
   isOwner(): boolean;
   onNews(): void;
@@ -53,6 +55,7 @@ export class Courier {
   /** Set while only the rate limit keeps a message from going. */
   pacedUntil?: number;
   private readonly pace: Pace;
+  private readonly awaitingPump: (() => void)[] = [];
   private retriesInFlight = 0;
   private lastWasRetry = false;
   private report: Report = { attempts: [], results: [], unsent: [] };
@@ -69,9 +72,10 @@ export class Courier {
   }
 
   pump(): void {
-    const { window, health, clock } = this.parts;
+    const { window, health, clock, maySend, isInformed } = this.parts;
+    for (const resume of this.awaitingPump.splice(0)) resume();
     this.pacedUntil = undefined;
-    while (window.fresh.size + window.retries.size > 0 && this.parts.maySend()) {
+    while (window.fresh.size + window.retries.size > 0 && maySend() && isInformed()) {
       if (this.inFlight.size >= (health.down ? 1 : this.throttle.concurrency)) return;
       if (health.down && !health.mayProbe(clock.now())) return;
       if (this.pace.freeAt > clock.now()) {
@@ -135,17 +139,17 @@ export class Courier {
     });
   }
 
-  /** Waits for the rate limit, for as long as the request is wanted. Waking the dispatcher keeps its fence fresh. */
+  /** Waits for the rate limit, and for a step if the last is too old, for as long as the request is wanted. */
   private async takeTurn(isWanted: () => boolean): Promise<boolean> {
-    const { clock, onNews } = this.parts;
+    const { clock, isInformed } = this.parts;
     while (isWanted()) {
       const wait = this.pace.freeAt - clock.now();
-      if (wait <= 0) {
+      if (wait > 0) await new Promise<void>((resolve) => clock.after(Math.min(wait, SECOND), resolve));
+      else if (!isInformed()) await new Promise<void>((resolve) => this.awaitingPump.push(resolve));
+      else {
         this.pace.started(clock.now());
         return true;
       }
-      await new Promise<void>((resolve) => clock.after(Math.min(wait, SECOND), resolve));
-      onNews();
     }
     return false;
   }

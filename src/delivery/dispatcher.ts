@@ -77,7 +77,6 @@ export class Dispatcher {
     this.health = new Health(policy.retry, outbox.downSince);
     this.log = new DeliveryLog(parts.logger, outbox);
     const { window, health } = this;
-    const maySend = (): boolean => this.maySend();
     this.courier = new Courier({
       ...parts,
       policy,
@@ -85,7 +84,8 @@ export class Dispatcher {
       window,
       health,
       tag: outbox.tag,
-      maySend,
+      maySend: () => loop.running && this.outbox.pausedAt === null && !this.failedProbe,
+      isInformed: () => this.isInformed(),
       isOwner: this.isOwner,
       onNews: loop.wake,
     });
@@ -126,14 +126,15 @@ export class Dispatcher {
       cancel?.();
       if (this.window.fresh.size > AMPLE_ROUNDS * this.policy.batchSize * this.policy.concurrency) await sleep(GATHER);
     }
+    // It starts nothing now, but lets go of the splits that wait for a step.
+    courier.pump();
     await Promise.race([Promise.all(courier.inFlight), sleep(STOP_GRACE, undefined, { ref: false })]);
     await this.step();
   }
 
   private readonly isOwner = (): boolean => performance.now() < this.leasedUntil;
 
-  private maySend(): boolean {
-    if (!this.loop.running || this.outbox.pausedAt !== null || this.failedProbe) return false;
+  private isInformed(): boolean {
     if (performance.now() - this.caughtUpAt < STEP_TRUST) return this.isOwner();
     this.loop.wake();
     return false;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { SECOND } from '../../src/model/duration.ts';
 import { Mutex } from '../../src/runtime/mutex.ts';
 import { orders } from '../support/configs.ts';
@@ -130,4 +130,22 @@ test('a fresh install gives its messages other IDs', async () => {
   const [first, second] = listener.accepted.map(({ id }) => id);
   expect(first).toMatch(/^04l[a-zA-Z0-9]{15}$/);
   expect(second).not.toBe(first);
+});
+
+test('a batch is split even if the listener takes seconds to refuse it', async () => {
+  const clock = new ManualClock();
+  const realNow = performance.now.bind(performance);
+  let skipped = 0;
+  const spy = vi.spyOn(performance, 'now').mockImplementation(() => realNow() + skipped);
+  onTestFinished(() => spy.mockRestore());
+  const listener = await startListener((batch) => {
+    if (batch.every(({ fields }) => fields.Id !== 'r2')) return 'ack';
+    skipped += 4 * SECOND;
+    return 'nack';
+  });
+  const hub = await startTestHub(orders(listener.url), { clock });
+  await hub.publish(records(4));
+  await eventually(async () => expect((await hub.messages('record=r2'))[0]?.attempts).toBe(1));
+  clock.advance(16 * SECOND);
+  await hub.until({ delivered: 3, pending: 1 });
 });
