@@ -8,8 +8,8 @@ import { type Parked, selectParked } from './parked.ts';
 
 const inLane = (outbox: number): Sql => sql`outbox = ${outbox} AND record = wanted AND ended_at IS NULL`;
 const firstInLane = (outbox: number): Sql => sql`(SELECT min(seq) FROM parked WHERE ${inLane(outbox)})`;
-const firstBlocker = (outbox: number): Sql =>
-  sql`(SELECT min(seq) FROM parked WHERE outbox = ${outbox} AND record = wanted AND state IN ('dead', 'held'))`;
+const blockers = (outbox: number): Sql => sql`outbox = ${outbox} AND record = wanted AND state IN ('dead', 'held')`;
+const firstBlocker = (outbox: number): Sql => sql`(SELECT min(seq) FROM parked WHERE ${blockers(outbox)})`;
 
 /** Whether anything in `parked` bears on the messages from `seq` on. If not, the dispatcher need not look there. */
 export async function hasTrouble(reader: Reader, outbox: number, seq: number): Promise<boolean> {
@@ -46,6 +46,12 @@ export function loadLanes(reader: Reader, outbox: number, records: readonly stri
   return selectParked(reader, sql`${lookUp('parked', records, inLane(outbox))} ORDER BY seq`);
 }
 
+/** The oldest held message of each of the records that has one. */
+export function firstsHeld(reader: Reader, outbox: number, records: readonly string[]): Promise<Parked[]> {
+  const first = sql`(SELECT min(seq) FROM parked WHERE ${blockers(outbox)} AND state || '' = 'held')`;
+  return selectParked(reader, lookUp('parked', records, sql`outbox = ${outbox} AND seq = ${first}`));
+}
+
 function updateFirsts(
   tx: Transaction,
   outbox: number,
@@ -65,9 +71,9 @@ export function promote(tx: Transaction, outbox: number, records: readonly strin
   updateFirsts(tx, outbox, records, sql`due = 0`, sql`due + 0 IS NULL AND state || '' = 'pending'`);
 }
 
-/** Takes the due time from each lane's first message. Call it before an earlier one joins the lane. */
+/** Takes the due time and the deadline from each lane's first message. Call it before an earlier one joins the lane. */
 export function demote(tx: Transaction, outbox: number, records: readonly string[]): void {
-  updateFirsts(tx, outbox, records, sql`due = NULL`, sql`due + 0 IS NOT NULL`);
+  updateFirsts(tx, outbox, records, sql`due = NULL, first_failed = NULL`, sql`due + 0 IS NOT NULL`);
 }
 
 /** Puts right which messages are `behind`, and promotes. Call it when a message starts or stops being dead or held. */

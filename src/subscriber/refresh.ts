@@ -5,7 +5,7 @@ import { printable } from '../model/values.ts';
 import { type Firing, RuleFailure } from '../rules/rule-set.ts';
 import { groupBy } from '../runtime/collections.ts';
 import type { Transaction } from '../sql/database.ts';
-import { loadLanes, restack } from '../store/lanes.ts';
+import { firstsHeld, loadLanes, restack } from '../store/lanes.ts';
 import { pagedMessages } from '../store/message-pages.ts';
 import { oldestUnsettled } from '../store/outboxes.ts';
 import { type Parked, parkedAs, parkedStates } from '../store/parked.ts';
@@ -43,6 +43,17 @@ class Waiting {
     if (!firing) this.supersede(changes);
     else if (changes.every(({ message }) => carries(message, firing))) this.release(changes);
     else this.replace(firing, undefined);
+  }
+
+  /** Whether the rows are still held for the reason that they give. */
+  staysHeld(): boolean {
+    try {
+      const hold = this.holdFor(this.retest(this.rows)?.unknown ?? []);
+      return this.rows.every((row) => !isDelete(row) && row.reason === hold?.reason);
+    } catch (error) {
+      if (error instanceof RuleFailure) return false;
+      throw error;
+    }
   }
 
   /** Replaces the messages with one that has the current values. */
@@ -117,6 +128,20 @@ async function unparked(
   return unsettled.filter(({ seq }) => !parked.has(seq)).map((message) => parkedAs(message, 'pending'));
 }
 
+/** The records whose holds may have changed, judged by their oldest, so that a long lane is not read at each event. */
+async function mayLift(
+  tx: Transaction,
+  setup: ChannelSetup,
+  writer: OutboxWriter,
+  records: Records,
+  now: number,
+): Promise<string[]> {
+  return (await firstsHeld(tx, writer.outbox.id, [...records.keys()])).flatMap((row) => {
+    const id = row.message.record;
+    return new Waiting(setup, writer, id, records.get(id) as StoredRecord, [row], now).staysHeld() ? [] : [id];
+  });
+}
+
 /**
  * Lifts the holds of records, or refreshes them, in one outbox. Needs the channel's lock and the outbox's. Gives the
  * records that it looked at, which the caller saves, since a new message moves its record's head.
@@ -129,11 +154,10 @@ export async function reconsider(
   how: 'lift' | 'refresh',
   now: number,
 ): Promise<Records> {
-  const lanes = groupBy(await loadLanes(tx, writer.outbox.id, [...records.keys()]), (row) => row.message.record);
-  const concerned: Records = new Map(
-    [...records].filter(([id]) => lanes.get(id)?.some((row) => how === 'refresh' || row.state === 'held')),
-  );
-  if (concerned.size === 0) return concerned;
+  const ids = how === 'lift' ? await mayLift(tx, setup, writer, records, now) : [...records.keys()];
+  if (ids.length === 0) return new Map();
+  const lanes = groupBy(await loadLanes(tx, writer.outbox.id, ids), (row) => row.message.record);
+  const concerned: Records = new Map([...records].filter(([id]) => lanes.has(id)));
 
   const others = groupBy(await unparked(tx, writer, [...concerned.values()]), (row) => row.message.record);
   for (const [id, record] of concerned) {

@@ -180,6 +180,24 @@ describe('a destination that is down', () => {
     ]);
   });
 
+  test("leaves no deadline running for a message that waits behind a busy record's dead letter", async () => {
+    const { clock, listener, hub, tried, takeDown } = await start(503);
+    await takeDown();
+    const versions = Array.from({ length: 101 }, (_, n) => ({ id: 'hot', fields: { Name: `v${n}` } }));
+    await hub.process([{ id: 'probe', fields: { Name: 'x' } }, ...versions]);
+    for (const id of ['probe', 'hot']) {
+      clock.advance(15 * SECOND);
+      await tried(id, 1);
+    }
+    clock.advance(DAY);
+    await hub.until({ dead: 5, held: 100 });
+
+    listener.answer = (batch) => (batch.some(({ fields }) => fields.Name === 'v100') ? 'nack' : 'ack');
+    await hub.post('/v1/messages/requeue', { destination: 'erp' });
+    await eventually(async () => expect((await hub.messages('record=hot')).at(-1).attempts).toBe(1));
+    expect(await hub.destination()).toMatchObject({ dead: 0, pending: 1 });
+  });
+
   test('gets its waiting messages at a mended URL', async () => {
     const { hub, takeDown } = await start(404);
     await takeDown();
