@@ -12,7 +12,7 @@ import {
 import { settleFindings } from '../unicity/primary-keys.ts';
 import { eventSchema, viewEvent } from './events.ts';
 import { count, operation, pageSize, replayId, term } from './operation.ts';
-import { streamNamed } from './services.ts';
+import { type Services, streamNamed } from './services.ts';
 
 export const setAsideSchema = eventSchema.extend({ code: z.enum(SET_ASIDE_CODES), reason: z.string() });
 
@@ -50,6 +50,19 @@ function chosen({ replayIds, all }: z.output<typeof selection>): number[] | unde
   return replayIds;
 }
 
+/**
+ * The chosen events, a page at a time. Those that are set aside meanwhile lie past the cursor as it is now, and are
+ * left alone: an applied event that fails again is one of them.
+ */
+async function* pagesOf({ db }: Services, name: string, replayIds?: number[]): AsyncGenerator<SetAsideEvent[]> {
+  const { id, cursor } = await db.read((reader) => readChannel(reader, name));
+  for (let after = 0; after < cursor; ) {
+    const found = await db.read((reader) => listSetAside(reader, { channel: id, replayIds }, after, 200));
+    yield found.filter((event) => event.replayId <= cursor);
+    after = found.at(-1)?.replayId ?? cursor;
+  }
+}
+
 /** The event as an admin means it: a create overwrites the record, and an update brings it back if it is deleted. */
 function overriding({ replayId, code, event }: SetAsideEvent, isObject: boolean, time: number): Event {
   const overrides: Partial<Record<Change, Change>> = {
@@ -75,16 +88,11 @@ export const applySetAsideEvents = operation({
   summary: 'Publish set-aside events again, to be applied over the records as they are now',
   async run(hub, input) {
     const stream = streamNamed(hub, input.name);
-    const { id, cursor } = await hub.db.read((reader) => readChannel(reader, stream.channel.name));
-    const filter = { channel: id, replayIds: chosen(input) };
     let applied = 0;
-    // One that fails again is set aside again, past the cursor as it is now.
-    for (let after = 0; after < cursor; ) {
-      const found = await hub.db.read((reader) => listSetAside(reader, filter, after, 200));
-      const events = found.filter((event) => event.replayId <= cursor && event.code !== 'unreadable');
+    for await (const page of pagesOf(hub, stream.channel.name, chosen(input))) {
+      const events = page.filter((event) => event.code !== 'unreadable');
       await stream.append(events.map((event) => overriding(event, stream.channel.kind === 'object', hub.clock.now())));
       applied += events.length;
-      after = found.at(-1)?.replayId ?? cursor;
     }
     return { count: applied };
   },
@@ -96,11 +104,16 @@ export const discardSetAsideEvents = operation({
   summary: 'Give up on set-aside events for good',
   async run(hub, input) {
     const { channel } = streamNamed(hub, input.name);
-    const replayIds = chosen(input);
-    return hub.db.transaction(async (tx) => {
-      const removed = await removeSetAside(tx, { channel: (await lockChannel(tx, channel.name)).id, replayIds });
-      await settleFindings(tx, removed, hub.clock.now());
-      return { count: removed.length };
-    });
+    let discarded = 0;
+    for await (const page of pagesOf(hub, channel.name, chosen(input))) {
+      if (page.length === 0) break;
+      const replayIds = page.map((event) => event.replayId);
+      discarded += await hub.db.transaction(async (tx) => {
+        const removed = await removeSetAside(tx, { channel: (await lockChannel(tx, channel.name)).id, replayIds });
+        await settleFindings(tx, removed, hub.clock.now());
+        return removed.length;
+      });
+    }
+    return { count: discarded };
   },
 });

@@ -6,6 +6,7 @@ import { fieldsJson } from '../model/channel.ts';
 import type { NumberedEvent } from '../model/event.ts';
 import { RawJson } from '../model/json.ts';
 import type { StoredRecord } from '../model/record.ts';
+import { asSalesforceId } from '../model/salesforce-id.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { loadNotes } from '../store/event-notes.ts';
@@ -36,10 +37,16 @@ const traceSchema = z.object({
 
 type Trace = z.input<typeof traceSchema>;
 
+/** Salesforce's reports and URLs show 15 characters of an ID that is stored with 18. */
+function storedId({ channel }: Stream, wanted: string): string {
+  return (channel.idStyle === 'salesforce' && asSalesforceId(wanted)) || wanted;
+}
+
 /** The record with this ID or, failing that, those that have it as the value of a key. */
-async function findRecords(reader: Reader, { channel }: Stream, wanted: string): Promise<Records> {
+async function findRecords(reader: Reader, stream: Stream, wanted: string): Promise<Records> {
+  const { channel } = stream;
   const { id } = await readChannel(reader, channel.name);
-  const records = await loadRecords(reader, id, [wanted]);
+  const records = await loadRecords(reader, id, [storedId(stream, wanted)]);
   for (const key of records.size > 0 ? [] : await loadIndexedKeys(reader, channel, id)) {
     const value = key.fields.length === 1 ? keyValue(key, { fields: { [String(key.fields)]: wanted } }) : wanted;
     if (key.onDuplicate === 'allow' || value === undefined) continue;
@@ -134,7 +141,7 @@ export const traceRecord = operation({
     }
     // What is left is a platform event, or a record whose only events were set aside.
     for (const stream of records.length > 0 ? [] : streams) {
-      const trace = await traceOne(hub, stream, wanted, undefined, limit);
+      const trace = await traceOne(hub, stream, storedId(stream, wanted), undefined, limit);
       if (trace.messages.length + trace.setAside.length > 0) records.push(trace);
     }
     return { records };

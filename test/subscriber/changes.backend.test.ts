@@ -1,5 +1,6 @@
-import { describe, expect, test } from 'vitest';
-import { orders } from '../support/configs.ts';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { RuleSet } from '../../src/rules/rule-set.ts';
+import { OPPORTUNITY, orders } from '../support/configs.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 
@@ -95,6 +96,19 @@ describe('a record first met through an update', () => {
     expect(await sent()).toMatchObject([{ Name: 'found', Amount: '1.0' }]);
   });
 
+  test('costs no more for each update as its held messages pile up', async () => {
+    const { hub, sent } = await start({ erp: { fields: ['Name', 'Amount', 'ChangeType'] } });
+    const update = (Amount: number) => ({ change: 'update', id: 'a', fields: { Amount } });
+    await hub.process(Array.from({ length: 50 }, (_, n) => update(n)));
+    const retest = vi.spyOn(RuleSet.prototype, 'retest');
+    onTestFinished(() => retest.mockRestore());
+    await hub.process(update(50));
+    expect(retest.mock.calls.flatMap(([, , , messages]) => messages)).toHaveLength(1);
+
+    await hub.process({ change: 'update', id: 'a', fields: { Name: 'found' } });
+    expect(await sent()).toMatchObject([{ Name: 'found', Amount: '50.0' }]);
+  });
+
   test('goes at once if previous or the update has all that the message needs', async () => {
     const { hub, sent } = await start({ erp: { fields: ['Name', 'Amount', 'ChangeType'] } });
     await hub.publish({ change: 'update', id: 'a', previous: { Name: 'known', Amount: 1 }, fields: { Amount: 2 } });
@@ -156,6 +170,16 @@ describe('a clash on the primary key', () => {
     expect(await sent()).toHaveLength(2);
   });
 
+  test('is discarded by the hundred, a page at a time', async () => {
+    const { hub, setAside } = await start();
+    await hub.process(
+      Array.from({ length: 900 }, (_, n) => ({ change: 'create', id: `r${n % 450}`, fields: { Name: `v${n}` } })),
+    );
+    expect(await hub.post('/v1/events/Opportunity/set-aside/discard', { all: true })).toEqual({ count: 450 });
+    expect(await setAside()).toEqual([]);
+    expect(await hub.findings('state=open')).toEqual([]);
+  });
+
   test('includes a known event ID with other content', async () => {
     const { hub, sent, setAside } = await start();
     await hub.process({ id: 'a', eventId: 'e', fields: { Name: 'first' } });
@@ -176,4 +200,13 @@ test('an update to a deleted record is set aside, and applying it brings the rec
   expect(await setAside()).toMatchObject([{ code: 'record-deleted' }]);
   await hub.post('/v1/events/Opportunity/set-aside/apply', { all: true });
   expect((await sent()).at(-1)).toEqual({ Id: 'a', ChangeType: 'UNDELETE', Name: 'one', Amount: '5.0' });
+});
+
+test('a record with a Salesforce ID is traced by its 15 characters too', async () => {
+  const { hub } = await start({ objects: { Opportunity: { ...OPPORTUNITY, id: 'salesforce' } } });
+  const [{ id }] = await hub.process({ id: '0065g00000XyZab', fields: { Name: 'one' } });
+  expect(id).toHaveLength(18);
+  expect((await hub.get('/v1/trace?record=0065g00000XyZab')).records).toMatchObject([
+    { id, messages: [{ record: id }] },
+  ]);
 });
