@@ -2,6 +2,7 @@ import type { Channel, Field } from '../../model/channel.ts';
 import { InvalidValue, shown } from '../../model/values.ts';
 import { cellReader } from './cells.ts';
 import { type ReadOptions, UnreadableFile } from './row.ts';
+import { isTotals } from './totals.ts';
 
 interface Header {
   readonly cells: readonly string[];
@@ -25,11 +26,15 @@ export function csvEventReader(
     index,
     read: cellReader(field, header.delimiter, options),
   }));
+  const identifying = columns.filter(({ field }) => field === ID || field === EVENT_ID).map(({ index }) => index);
 
   return (cells) => {
     if (cells.length !== names.length) expectSameCells(cells, names, header.delimiter);
     if (cells.every((cell, index) => cell === header.cells[index]))
       throw new InvalidValue('This row repeats the header.');
+    if (isTotals(cells, identifying)) {
+      throw new InvalidValue("This looks like a spreadsheet's totals. Remove the row, or give it an Id or an eventId.");
+    }
     for (const index of unnamed) {
       if (cells[index]?.trim()) throw new InvalidValue(`Column ${index + 1} has a value but no name in the header.`);
     }

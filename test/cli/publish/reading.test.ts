@@ -105,6 +105,10 @@ it.each([
   ['Name,Amount\na', 2, 'this row has 1'],
   ['Name,Amount,\na,1,234', 2, 'Column 3 has a value but no name'],
   ['Name,Stage\na,b\nName,Stage', 3, 'repeats the header'],
+  ['Name,Stage,Amount\na,b,1\nTotal,,1', 3, "a spreadsheet's totals"],
+  ['Id,Name,Amount\n1,a,1\nTOTAL:,,1', 3, "a spreadsheet's totals"],
+  ['Id,Name,Amount\n1,a,1\n,Grand Totals (1 record),"$1,000.00"', 3, "a spreadsheet's totals"],
+  ['Name,Amount\na,1\nSubtotal,1\nb,2', 3, "a spreadsheet's totals"],
   [`Name\n${'a\n'.repeat(100)}"b\nc\n`, 102, 'never closes'],
   [`Name\n${'a\n'.repeat(100)}5" disk\nc\n`, 102, 'stray quote'],
   ['Name,Amont\na,1', 1, 'Did you mean Amount?'],
@@ -127,6 +131,13 @@ it.each([
   const { errors } = await check(content);
   expect(errors.map((error) => [error.line, error.message])).toEqual([[line, expect.stringContaining(message)]]);
 });
+
+it.each(['Name,Amount,Id\nTotal,5,7', 'Name,Stage\nTotal,Open', 'Name,CloseDate\nTotal,2027-01-31', 'Name\nTotal'])(
+  'takes a record that is named Total in %j',
+  async (content) => {
+    expect((await check(content)).events).toMatchObject([{ fields: { Name: 'Total' } }]);
+  },
+);
 
 it.each(['Name\n"', '[{"Name":"', '{"Name":"a"}\n{"Name":"'])(
   'stops early in an endless row after %j',
