@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Stream } from '../../src/subscriber/stream.ts';
 import { SECRETS } from '../support/configs.ts';
 import { connect, OBJECTS, REST, shop, startCallingListener, startQuietShop } from './shop.ts';
 
@@ -99,6 +100,19 @@ test('an upsert makes a new record once the last one has been deleted or has cha
   }
   const { records } = await sf.query('SELECT Name, Code__c FROM Account ORDER BY Name');
   expect(records).toMatchObject([0, 2, 4].map((round) => ({ Name: `round ${round}`, Code__c: `was ${round}` })));
+});
+
+test('an upsert does not undo a change of key that is logged between its check and its turn', async () => {
+  const { hub, sf } = await startQuietShop();
+  await hub.process({ id: 'deal', fields: { Name: 'x', OrderNumber__c: 'SO-1' } });
+  const append = vi.spyOn(Stream.prototype, 'append').mockImplementationOnce(async function (events) {
+    append.mockRestore();
+    await hub.publish({ id: 'deal', change: 'update', fields: { OrderNumber__c: 'SO-2' } });
+    return this.append(events);
+  });
+  const result = await sf.sobject('Opportunity').upsert({ OrderNumber__c: 'SO-1', Amount: 5 }, 'OrderNumber__c');
+  expect(result).toMatchObject({ id: 'deal', created: false });
+  expect(await hub.get(`${DEALS}/deal`)).toMatchObject({ OrderNumber__c: 'SO-2', Amount: 5 });
 });
 
 test('an upsert finds a record that was published just before it, and lists several that have its key', async () => {

@@ -87,7 +87,8 @@ export function ownedFieldError(channel: Channel, name: string, outcome: string)
 }
 
 /** The change event that a write is. */
-export function eventOf(asker: Asker, { kind, channel, fields }: Write, { id, stored }: Target): Event {
+export function eventOf(asker: Asker, write: Write, { id, stored }: Target): Event {
+  const { kind, channel, fields } = write;
   const change = kind === 'delete' ? kind : stored ? 'update' : 'create';
   const writer = writerOf(asker, channel);
   const origin: Origin = {
@@ -106,5 +107,13 @@ export function eventOf(asker: Asker, { kind, channel, fields }: Write, { id, st
       return value !== undefined && value !== (stored.fields[field.name] ?? null) && isLockedTo(writer, field, stored);
     });
   if (refused) throw ownedFieldError(channel, refused.name, 'Nothing was saved.');
-  return event;
+  return write.kind === 'upsert' && stored ? withoutKey(event, write.key, stored) : event;
+}
+
+/** The key only found the record. Written again, it would undo a change of key that is logged in the meantime. */
+function withoutKey(event: Event, key: UniqueKey, stored: StoredRecord): Event {
+  const others = Object.entries(event.fields).filter(
+    ([name, value]) => !(key.fields.includes(name) && value === stored.fields[name]),
+  );
+  return { ...event, fields: Object.fromEntries(others) };
 }
