@@ -5,13 +5,14 @@ import type { StoredRecord } from '../model/record.ts';
 import { printable } from '../model/values.ts';
 import { type Services, streamNamed } from '../operations/services.ts';
 import { groupBy, runsOf } from '../runtime/collections.ts';
-import { Loop } from '../runtime/loop.ts';
+import type { Loop } from '../runtime/loop.ts';
 import { Mutex } from '../runtime/mutex.ts';
-import type { Transaction } from '../sql/database.ts';
-import { readChannel } from '../store/channels.ts';
+import type { Reader, Transaction } from '../sql/database.ts';
+import type { ChannelRow } from '../store/channels.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
-import { loadRecords } from '../store/records.ts';
+import { loadRecords, type Records } from '../store/records.ts';
 import { loadSource, type Position, type SourceState, saveSource, saveUnread } from '../store/sources.ts';
+import { whenSettled } from '../subscriber/settled.ts';
 import { FieldMaps } from './field-map.ts';
 import { SourceAlarms } from './source-alarms.ts';
 import type { Reading, Understood } from './source-type.ts';
@@ -90,21 +91,11 @@ export class SourceIntake {
     const stream = streamNamed(this.hub, channel.name);
     await stream.verify();
     const { head } = stream;
-    const waiting = new Loop();
-    this.hub.db.signals.on(stream.processedTopic, waiting.wake, waiting.signal);
-    try {
-      for (; this.loop.running; await waiting.idle(200)) {
-        const records = await this.hub.db.read(async (reader) => {
-          const { id, cursor } = await readChannel(reader, channel.name);
-          return cursor >= head ? loadRecords(reader, id, ids) : undefined;
-        });
-        if (records) return records;
-        this.loop.progress();
-      }
-      throw new Error('The source was stopped.');
-    } finally {
-      waiting.stop();
-    }
+    const load = async (reader: Reader, { id, cursor }: ChannelRow): Promise<Records | undefined> => {
+      this.loop.progress();
+      return cursor >= head ? loadRecords(reader, id, ids) : undefined;
+    };
+    return (await whenSettled(this.hub, stream, Number.POSITIVE_INFINITY, load, this.loop.signal)) as Records;
   }
 
   /** Gives each channel's last replay ID. The caller holds the turn. */

@@ -6,6 +6,7 @@ import { loadOwners, waitersFor } from '../store/key-holders.ts';
 import { type Waiter, waitersAfter, waitersForAll } from '../store/record-search.ts';
 import { loadRecords, type Records } from '../store/records.ts';
 import { duplicateOf, type IndexedKey, keyValue } from './key-value.ts';
+import { ownersOf } from './owners-of.ts';
 
 /** Beyond this many IDs, the records that share a value are read a page at a time. */
 const MOST_AT_ONCE = 20_000;
@@ -18,19 +19,16 @@ export async function holdersOf(
   value: string,
   limit: number,
 ): Promise<Records> {
-  const owners = await loadOwners(reader, key.id, [hash52(value)]);
-  const contested = owners.some((owner) => owner.waiting > 0);
-  const waiters = contested
-    ? await waitersFor(reader, identityOf(duplicateOf(channel.name, key, value)), limit - 1)
-    : [];
-  const ids = [...owners.map((owner) => owner.record), ...waiters];
-  const records = await loadRecords(reader, channel.id, ids);
-  return new Map(
-    ids.flatMap((id) => {
-      const record = records.get(id);
-      return record && keyValue(key, record) === value ? [[id, record] as const] : [];
-    }),
-  );
+  const owner = (await ownersOf(reader, channel.id, key, [value])).get(value);
+  const holders: Records = new Map(owner && [[owner.id, owner.record]]);
+  if (!owner || owner.holders === 1) return holders;
+  const waiters = await waitersFor(reader, identityOf(duplicateOf(channel.name, key, value)), limit - 1);
+  const records = await loadRecords(reader, channel.id, waiters);
+  for (const id of waiters) {
+    const record = records.get(id);
+    if (record && keyValue(key, record) === value) holders.set(id, record);
+  }
+  return holders;
 }
 
 /**

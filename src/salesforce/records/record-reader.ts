@@ -8,10 +8,10 @@ import { readChannel } from '../../store/channels.ts';
 import { type SizedRecord, sizedRecords, sizedRecordsAfter } from '../../store/record-search.ts';
 import { loadRecords } from '../../store/records.ts';
 import { listKeys } from '../../store/unique-keys.ts';
+import { whenSettled } from '../../subscriber/settled.ts';
 import type { Stream } from '../../subscriber/stream.ts';
 import { holderIds } from '../../unicity/holders.ts';
 import { definitionOf, type IndexedKey, type Key, keyValue } from '../../unicity/key-value.ts';
-import { whenSettled } from './settled.ts';
 
 export interface Found {
   readonly id: string;

@@ -6,9 +6,9 @@ import type { Reader } from '../../sql/database.ts';
 import { type EventNote, loadNotes } from '../../store/event-notes.ts';
 import { loadRecords } from '../../store/records.ts';
 import { listSetAside } from '../../store/set-aside.ts';
+import { whenSettled } from '../../subscriber/settled.ts';
 import { asSalesforceError, failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import type { Asker } from './access.ts';
-import { whenSettled } from './settled.ts';
 import { findTargets, isDeleted, WRITE_PATIENCE } from './targets.ts';
 import { eventOf, ownedFieldError, type Target, type Write } from './write.ts';
 

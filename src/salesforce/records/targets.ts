@@ -6,12 +6,12 @@ import { type Services, streamNamed } from '../../operations/services.ts';
 import { unique } from '../../runtime/collections.ts';
 import type { Reader } from '../../sql/database.ts';
 import { loadRecords } from '../../store/records.ts';
+import { endOfLog, whenSettled } from '../../subscriber/settled.ts';
 import { holdersOf } from '../../unicity/holders.ts';
 import type { IndexedKey } from '../../unicity/key-value.ts';
 import { notFound, SalesforceError } from '../salesforce-error.ts';
 import { SeveralRecords } from './identifiers.ts';
 import { builtIndex } from './record-reader.ts';
-import { endOfLog, whenSettled } from './settled.ts';
 import type { Target, Write } from './write.ts';
 
 type Upsert = Extract<Write, { kind: 'upsert' }>;

@@ -1,9 +1,9 @@
-import type { Milliseconds } from '../../model/duration.ts';
-import type { Services } from '../../operations/services.ts';
-import { Loop } from '../../runtime/loop.ts';
-import type { Reader } from '../../sql/database.ts';
-import { type ChannelRow, readChannel } from '../../store/channels.ts';
-import type { Stream } from '../../subscriber/stream.ts';
+import type { Milliseconds } from '../model/duration.ts';
+import type { Clock } from '../runtime/clock.ts';
+import { Loop } from '../runtime/loop.ts';
+import type { Database, Reader } from '../sql/database.ts';
+import { type ChannelRow, readChannel } from '../store/channels.ts';
+import type { Stream } from './stream.ts';
 
 /** Catches a signal that was lost, and the end of an index's building, which sends none. */
 const POLL: Milliseconds = 100;
@@ -51,13 +51,14 @@ export async function endOfLog(stream: Stream): Promise<number> {
 
 /**
  * Tries `attempt` on a snapshot of the store now, and again whenever the channel's subscriber has moved on, until it
- * gives something. Gives nothing once `limit` has passed.
+ * gives something. Gives nothing once `limit` has passed, and throws once the signal has aborted.
  */
 export async function whenSettled<T>(
-  { db, clock }: Services,
+  { db, clock }: { readonly db: Database; readonly clock: Pick<Clock, 'now'> },
   stream: Stream,
   limit: Milliseconds,
   attempt: Attempt<T>,
+  signal?: AbortSignal,
 ): Promise<T | undefined> {
   const tryAll = (attempts: readonly Attempt<unknown>[]): Promise<unknown[]> =>
     db.read(async (reader) => {
@@ -69,6 +70,7 @@ export async function whenSettled<T>(
   db.signals.on(stream.processedTopic, loop.wake, loop.signal);
   try {
     for (;;) {
+      signal?.throwIfAborted();
       const [results, seat] = await toStore.join(stream, attempt, tryAll);
       if (results[seat] !== undefined || clock.now() >= deadline) return results[seat] as T | undefined;
       await loop.idle(POLL);
