@@ -23,14 +23,16 @@ export interface Rejection {
   readonly retryAfter?: number;
 }
 
-async function readReply(response: Response, count: number): Promise<Receipt[] | Rejection> {
+async function readReply(response: Response, count: number, url: string): Promise<Receipt[] | Rejection> {
   const { status, headers } = response;
   const text = await response.text();
   const body = headers.get('content-type')?.includes('json') ? JSON.parse(text) : undefined;
   if (status === 202 && body?.events?.length === count) return body.events;
-  const detail = body?.detail ?? `The answer, with status ${status}, is not a hub's. Check the publisher's url.`;
+  const mayPass = status === 408 || status === 429 || status >= 500;
+  const detail =
+    body?.detail ?? `${url} answered ${status}${mayPass ? '.' : ", not as a hub does. Check the publisher's url."}`;
   const retryAfter = Number(headers.get('retry-after')) * 1000 || 0;
-  const code = status === 408 || status === 429 || status >= 500 ? 'unreachable' : (body?.code ?? 'unexpected-answer');
+  const code = mayPass ? 'unreachable' : (body?.code ?? 'unexpected-answer');
   return { code, detail, status, errors: Array.isArray(body?.errors) ? body.errors : undefined, retryAfter };
 }
 
@@ -43,7 +45,7 @@ async function postOnce(name: string, events: readonly string[], options: PostOp
       redirect: 'manual',
       signal: AbortSignal.timeout(options.timeout ?? 30_000),
     });
-    return await readReply(response, events.length);
+    return await readReply(response, events.length, options.url);
   } catch (error) {
     const { message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
     return { code: 'unreachable', detail: `The hub at ${options.url} did not answer: ${message || code}.` };

@@ -1,10 +1,10 @@
-import { once } from 'node:events';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type ListenerOptions, type Message, openInbox, type Refusal, startListener } from '../../client/index.ts';
-import { printable } from '../../model/values.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { counted, report } from '../output.ts';
+import { remark } from '../remark.ts';
+import { fieldsLine, interrupted } from '../watching.ts';
 import { readWsdlFile } from '../wsdl-file.ts';
 
 interface Options {
@@ -17,11 +17,6 @@ interface Options {
   readonly fail?: string;
   readonly first?: number;
   readonly match?: string;
-}
-
-/** Whatever is not a message goes to standard error, so that standard output can be piped. */
-function remark(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
 }
 
 function failureMode(text: string): string {
@@ -57,11 +52,10 @@ function screenOf({ fail, first = Number.POSITIVE_INFINITY, match }: Options): L
 }
 
 function show(options: Options, { sender, source, ...message }: Message): void {
-  const { id, object, recordId, fields } = message;
-  const values = Object.entries(fields).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+  const { id, object, recordId } = message;
   // The session ID is a credential, and stays out of the output.
   const printed = { ...message, organizationId: sender?.organizationId, actionId: sender?.actionId };
-  report(options, printed, () => [`${id}  ${object} ${recordId ?? '-'}  ${values.join(' ')}`]);
+  report(options, printed, () => [`${id}  ${object} ${recordId ?? '-'}  ${fieldsLine(message)}`]);
 }
 
 async function run(options: Options): Promise<void> {
@@ -79,7 +73,7 @@ async function run(options: Options): Promise<void> {
       throw new CommandError(inUse ? `Port ${port} is in use. Choose another with --port.` : error.message, EXIT.usage);
     },
   );
-  const stopping = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopping = interrupted();
   remark(`Listening for outbound messages on ${listener.url}`);
   await stopping;
   await listener.close();

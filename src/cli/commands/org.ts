@@ -6,12 +6,13 @@ import { configOption, readConfig } from '../config-file.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { counted, print, report } from '../output.ts';
+import { remark } from '../remark.ts';
 
 async function load(name: string, object: string, options: ConnectionOptions & { wait: boolean }): Promise<void> {
   const hub = await connect(options);
   let view = await hub.call('startSourceLoad', { name, object });
   for (let told: string | null = null; options.wait && view.state === 'loading'; ) {
-    if (view.fault && view.fault !== told) console.error(`The source is failing, and keeps trying. ${view.fault}`);
+    if (view.fault && view.fault !== told) remark(`The source is failing, and keeps trying. ${view.fault}`);
     told = view.fault;
     await setTimeout(250);
     view = await hub.call('showSourceLoad', { name, object });

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
 import { exclusionLine } from '../../model/send.ts';
-import { printable } from '../../model/values.ts';
 import type { OutputOf } from '../../operations/table.ts';
 import { backoff } from '../../runtime/backoff.ts';
 import { examples, wholeNumber } from '../arguments.ts';
@@ -9,6 +8,7 @@ import { type Connection, type ConnectionOptions, connect, hubCommand } from '..
 import { CommandError, EXIT } from '../exit.ts';
 import { counted, number, part, relative, report, table } from '../output.ts';
 import { Progress } from '../publish/progress.ts';
+import { remark } from '../remark.ts';
 
 type Send = OutputOf<'showSend'>;
 
@@ -18,10 +18,6 @@ interface SendOptions extends ConnectionOptions {
   readonly record?: string;
   readonly dryRun?: boolean;
   readonly label?: string;
-}
-
-function warn(text: string | null): void {
-  if (text) process.stderr.write(`${printable(text)}\n`);
 }
 
 function describe(send: Send): string[] {
@@ -49,10 +45,10 @@ async function follow(hub: Connection, started: Send, options: ConnectionOptions
   const advice = `The send goes on in the hub. Follow it with: postrider sends ${id}, or add --cancel to stop it.`;
   process.once('SIGINT', () => {
     progress.clear();
-    warn(advice);
+    remark(advice);
     process.exit(EXIT.failed);
   });
-  warn(started.warning);
+  if (started.warning) remark(started.warning);
   let send = started;
   try {
     for (let polls = 1; send.state === 'waiting' || send.state === 'running'; polls++) {
@@ -72,7 +68,7 @@ async function follow(hub: Connection, started: Send, options: ConnectionOptions
 
 async function sendOne(hub: Connection, name: string, record: string, options: ConnectionOptions): Promise<void> {
   const result = await hub.call('sendRecord', { name, record });
-  warn(result.warning);
+  if (result.warning) remark(result.warning);
   report(options, result, ({ message: { id, destination, state, reason } }) => [
     `Queued ${record} for ${destination} as ${id}${state === 'held' ? ', which is held' : ''}. ${reason ?? ''}`.trimEnd(),
   ]);

@@ -4,6 +4,7 @@ import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { counted, more, relative, report, table } from '../output.ts';
+import { sourceTable } from '../views.ts';
 
 type Choice = ConnectionOptions & { all?: boolean; yes?: boolean };
 
@@ -32,15 +33,7 @@ export function sources(program: Command): void {
     .action(async (options: ConnectionOptions) => {
       report(options, await (await connect(options)).call('listSources', {}), ({ sources }) => {
         if (sources.length === 0) return ['No sources are configured.'];
-        const rows = table(sources, {
-          source: (source) => source.name,
-          type: (source) => source.type,
-          state: (source) => source.state,
-          taken: (source) => source.taken,
-          lag: (source) => source.lag,
-          unread: (source) => source.unread,
-          'last event': (source) => relative(source.lastEventAt),
-        });
+        const rows = sourceTable(sources);
         const problems = sources.flatMap((source) => source.problems).map((problem) => `! ${problem}`);
         return problems.length > 0 ? [...rows, '', ...problems] : rows;
       });

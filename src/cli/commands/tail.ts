@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
 import { type Message, openInbox, type SubscriberOptions, startSubscriber } from '../../client/index.ts';
-import { printable } from '../../model/values.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError } from '../exit.ts';
 import { report } from '../output.ts';
+import { remark } from '../remark.ts';
+import { fieldsLine, interrupted } from '../watching.ts';
 
 interface Options extends ConnectionOptions {
   readonly from: SubscriberOptions['from'];
@@ -19,13 +20,10 @@ function start(text: string): Options['from'] {
   throw new InvalidArgumentError('It must be oldest, newest or a replay ID.');
 }
 
-const remark = (text: string): void => console.error(printable(text));
-
 async function show(options: Options, { source: _, ...message }: Message): Promise<void> {
-  const { replayId, change, object, recordId, fields } = message;
-  const values = Object.entries(fields).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+  const { replayId, change, object, recordId } = message;
   const subject = recordId === undefined ? object : `${change} ${object} ${recordId}`;
-  report(options, message, () => [`${replayId}  ${subject}  ${values.join(' ')}`.trimEnd()]);
+  report(options, message, () => [`${replayId}  ${subject}  ${fieldsLine(message)}`.trimEnd()]);
   if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
 }
 
@@ -45,7 +43,7 @@ async function run(name: string, options: Options): Promise<void> {
     onGap: (reason) => remark(`Events may be missing: ${reason}.`),
     onError: ({ message }) => remark(`${message} Trying again.`),
   });
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]).then(() => subscriber.close());
+  const stopped = interrupted().then(() => subscriber.close());
   try {
     await subscriber.ready;
     remark(`Following ${described?.name ?? name} at ${hub.url}`);

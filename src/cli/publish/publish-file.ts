@@ -1,10 +1,10 @@
 import type { Channel } from '../../model/channel.ts';
 import { formatDuration, type Milliseconds } from '../../model/duration.ts';
 import { Names } from '../../model/names.ts';
-import { printable } from '../../model/values.ts';
 import type { Connection } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { counted } from '../output.ts';
+import { remark } from '../remark.ts';
 import { BlankingGuard } from './blanking-guard.ts';
 import { type CheckOptions, checkFile } from './check-file.ts';
 import { openInput } from './input.ts';
@@ -52,7 +52,7 @@ export async function publishFile(
   const progress = new Progress(process.stderr);
   const say = (text: string): void => {
     progress.clear();
-    process.stderr.write(`${printable(text)}\n`);
+    remark(text);
   };
 
   const spool = await Spool.open();

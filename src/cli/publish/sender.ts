@@ -1,7 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { postEvents } from '../../client/post-events.ts';
 import { type Milliseconds, SECOND } from '../../model/duration.ts';
-import { type EventError, messageOf } from '../../model/problem.ts';
-import { backoff } from '../../runtime/backoff.ts';
 import { runsOf } from '../../runtime/collections.ts';
 import type { Connection } from '../connection.ts';
 import { EXIT } from '../exit.ts';
@@ -10,9 +8,7 @@ import type { RowError } from './row.ts';
 
 /** Small enough for the usual limit of a proxy, 1 MB. */
 const BATCH = { count: 2000, bytes: 900_000 };
-const RETRY_DELAYS = { first: 250, max: 10 * SECOND };
 const TIMEOUT = 60 * SECOND;
-const PASSING_STATUSES = [408, 429, 500, 502, 503, 504];
 
 export interface Refusal {
   readonly errors: readonly RowError[];
@@ -51,46 +47,24 @@ export class Sender {
 
   /** Every event has an event ID, so it is safe to repeat a request whose answer was lost. */
   private async send(batch: readonly ReadyEvent[]): Promise<Refusal | undefined> {
-    const body = `[${batch.map((event) => event.json).join(',')}]`;
-    const deadline = Date.now() + this.options.retryFor;
-    for (let failures = 1; ; failures++) {
-      const refusal = await this.post(body, batch);
-      if (!refusal) break;
-      if (refusal.exitCode !== EXIT.unreachable || Date.now() >= deadline) return refusal;
-      if (failures === 1) this.options.onRetry(refusal.errors[0]?.message ?? '');
-      await sleep(Math.min(backoff(failures, RETRY_DELAYS), deadline - Date.now()));
+    const { url, token: secret } = this.hub;
+    const { retryFor, onRetry, onProgress } = this.options;
+    let retries = 0;
+    const result = await postEvents(
+      this.channel,
+      batch.map(({ json }) => json),
+      { url, secret, timeout: TIMEOUT, retryFor, onRetry: (reason) => retries++ === 0 && onRetry(reason) },
+    );
+    if (Array.isArray(result)) {
+      this.published += batch.length;
+      onProgress(this.published);
+      return undefined;
     }
-    this.published += batch.length;
-    this.options.onProgress(this.published);
-    return undefined;
-  }
-
-  private async post(body: string, batch: readonly ReadyEvent[]): Promise<Refusal | undefined> {
-    const { url, token } = this.hub;
-    try {
-      const response = await fetch(`${url}/v1/events/${encodeURIComponent(this.channel)}`, {
-        method: 'POST',
-        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
-        body,
-        redirect: 'manual',
-        signal: AbortSignal.timeout(TIMEOUT),
-      });
-      const text = await response.text();
-      if (response.status === 202) return undefined;
-      const isProblem = response.headers.get('content-type')?.includes('problem+json');
-      const problem: { detail: string; errors?: EventError[] } = isProblem
-        ? JSON.parse(text)
-        : { detail: `${url} answered ${response.status}.` };
-      return {
-        errors: problem.errors?.map(({ index, ...error }) => ({ line: batch[index]?.line, ...error })) ?? [
-          { message: problem.detail },
-        ],
-        exitCode: PASSING_STATUSES.includes(response.status) ? EXIT.unreachable : EXIT.failed,
-      };
-    } catch (error) {
-      const message = `Cannot reach the hub at ${url} (${messageOf((error as Error).cause ?? error)}).`;
-      return { errors: [{ message }], exitCode: EXIT.unreachable };
-    }
+    const errors = result.errors?.map(({ index, ...error }) => ({ line: batch[index]?.line, ...error }));
+    return {
+      errors: errors ?? [{ message: result.detail }],
+      exitCode: result.code === 'unreachable' ? EXIT.unreachable : EXIT.failed,
+    };
   }
 }
 
