@@ -27,7 +27,6 @@ export interface OrgReply {
 export interface CallOptions {
   /** Written by `toJson`, so it may hold `RawJson`. */
   readonly body?: unknown;
-  readonly headers?: Readonly<Record<string, string>>;
 }
 
 function jsonOrNothing(text: string): unknown {
@@ -68,25 +67,18 @@ export class Org {
    * Gives the answer, whatever its status, or throws an `OrgError`. A path such as `sobjects/Account` starts at
    * `/services/data/vNN.0/`, and one with a leading slash at the host.
    */
-  async request(method: string, path: string, { body, headers }: CallOptions = {}): Promise<OrgReply> {
+  async request(method: string, path: string, { body }: CallOptions = {}): Promise<OrgReply> {
     const target = path.startsWith('/') ? path : `/services/data/v${this.login.apiVersion}/${path}`;
     const json = body === undefined ? undefined : toJson(body);
     const send = ({ url, token }: OrgSession): Promise<OrgReply> =>
       this.send(url + target, {
         method,
-        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+        headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' },
         body: json,
       });
     const session = await this.session();
     const reply = await send(session);
     return reply.status === 401 ? send(await this.session(session)) : reply;
-  }
-
-  /** The JSON of a call that succeeds. Throws an `OrgError` for any other answer. */
-  async call<T>(method: string, path: string, options?: CallOptions): Promise<T> {
-    const reply = await this.request(method, path, options);
-    if (reply.status === 204 || (reply.status < 300 && reply.body !== undefined)) return reply.body as T;
-    throw this.refusal(reply);
   }
 
   /** The error that an unwanted answer stands for, in the org's own words. */

@@ -1,3 +1,4 @@
+import { RECORD_ID } from '../config/destination.ts';
 import type { Channel, Field } from '../model/channel.ts';
 import { MAX_EVENT_BYTES } from '../model/event.ts';
 import { FIELD_TYPES, type FieldTypeName, MAX_ID_LENGTH } from '../model/field-types.ts';
@@ -63,7 +64,6 @@ const TYPES: Readonly<Record<FieldTypeName, readonly [type: string, length: numb
   id: ['reference', MAX_ID_LENGTH],
 };
 
-const ID: Field = { name: 'Id', type: 'id', required: true };
 const EVENT_FIELDS: readonly Field[] = [
   { name: 'ReplayId', type: 'text', required: false },
   { name: 'CreatedDate', type: 'datetime', required: true },
@@ -104,7 +104,7 @@ export function describe(
 ): ChannelDescription {
   const isObject = channel.kind === 'object';
   const keyFields = new Set(channel.keys.flatMap(({ fields }) => (fields.length === 1 ? fields : [])));
-  const supplied = isObject ? [ID] : EVENT_FIELDS.filter(({ name }) => !channel.fields.get(name));
+  const supplied = isObject ? [RECORD_ID] : EVENT_FIELDS.filter(({ name }) => !channel.fields.get(name));
   const fields = [...supplied, ...channel.fields.all].map((field): FieldDescription => {
     const { name } = field;
     const [type, length] = TYPES[field.type];
@@ -112,7 +112,7 @@ export function describe(
     return {
       name,
       label: labelOf(name),
-      type: field === ID ? 'id' : type,
+      type: field === RECORD_ID ? 'id' : type,
       soapType: field.type === 'id' ? 'tns:ID' : FIELD_TYPES[field.type].xsd,
       length,
       custom: name.endsWith('__c'),
@@ -122,7 +122,7 @@ export function describe(
       filterable: isObject,
       sortable: isObject,
       externalId: keyFields.has(name),
-      idLookup: field === ID || keyFields.has(name),
+      idLookup: field === RECORD_ID || keyFields.has(name),
       unique: keyFields.has(name),
       referenceTo: field.references ? [field.references] : [],
       relationshipName: (field.references && relationships?.nameOf(field)) || null,

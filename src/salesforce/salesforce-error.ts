@@ -26,7 +26,7 @@ export class SalesforceError extends Error {
   }
 }
 
-export const invalidSession = (): SalesforceError =>
+const invalidSession = (): SalesforceError =>
   new SalesforceError(401, 'INVALID_SESSION_ID', 'Session expired or invalid');
 
 export const notFound = (): SalesforceError =>
@@ -36,14 +36,13 @@ export function failedSave({ errorCode, message, fields = [] }: SalesforceError)
   return { success: false, errors: [{ statusCode: errorCode, message, fields }] };
 }
 
-/** The result of a record that was good, in an `allOrNone` call with one that was not. */
-export const ROLLED_BACK: SaveResult = failedSave(
+/** What is said of a record that was good, in an `allOrNone` call with one that was not. */
+export const rolledBack = (): SalesforceError =>
   new SalesforceError(
     400,
     'ALL_OR_NONE_OPERATION_ROLLED_BACK',
     'Record rolled back because not all records were valid and the request was using AllOrNone header',
-  ),
-);
+  );
 
 const CODES: Readonly<Record<number, string>> = {
   403: 'INSUFFICIENT_ACCESS',

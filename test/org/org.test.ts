@@ -9,6 +9,7 @@ import { orgLoginShape, resolveOrgLogin } from '../../src/config/sections/org-lo
 import { section } from '../../src/config/settings.ts';
 import { RawJson } from '../../src/model/json.ts';
 import { Org } from '../../src/org/org.ts';
+import { describe } from '../../src/sources/salesforce/describe.ts';
 import { scratchFolder } from '../support/configs.ts';
 import { scriptedServer } from '../support/http-server.ts';
 
@@ -48,9 +49,9 @@ test('logs in once by client credentials, and keeps every digit in both directio
   const server = await orgServer((response, { body }) => response.end(body));
   const org = open(server.login);
   const body = { Amount: new RawJson('1234567890123456.78') };
-  const [reply] = await Promise.all([org.call('POST', 'sobjects/A', { body }), org.call('POST', '/b', { body })]);
+  const [reply] = await Promise.all([org.request('POST', 'sobjects/A', { body }), org.request('POST', '/b', { body })]);
 
-  expect(String(reply.Amount)).toBe('1234567890123456.78');
+  expect(String(reply.body.Amount)).toBe('1234567890123456.78');
   expect(server.logins).toEqual([{ grant_type: 'client_credentials', client_id: 'app', client_secret: SECRET }]);
   expect(server.requests.map(({ url }) => url)).toContain('/services/data/v66.0/sobjects/A');
 });
@@ -72,7 +73,7 @@ test('calls that find the session ended share one new login', async () => {
     response.writeHead(headers.authorization === 'Bearer token-1' ? 401 : 200).end('{}'),
   );
   const org = open(server.login);
-  await Promise.all([1, 2, 3].map(() => org.call('GET', 'limits')));
+  await Promise.all([1, 2, 3].map(() => org.request('GET', 'limits')));
   expect(server.logins).toHaveLength(2);
 });
 
@@ -80,9 +81,7 @@ test('an org that refuses every session is asked twice, and its words come witho
   const server = await orgServer((response, { headers }) =>
     response.writeHead(401).end(JSON.stringify([{ errorCode: 'INVALID_SESSION_ID', message: headers.authorization }])),
   );
-  const error = await open(server.login)
-    .call('GET', 'limits')
-    .catch((thrown) => thrown);
+  const error = await describe(open(server.login), 'Account').catch((thrown) => thrown);
   expect(error).toMatchObject({ kind: 'refused', status: 401, code: 'INVALID_SESSION_ID' });
   expect(inspect(error)).not.toContain('token-');
   expect(server.logins).toHaveLength(2);
@@ -104,14 +103,14 @@ test.each([
   ['refused', (response) => response.end('<html>')],
 ])('a bad answer is an error of the kind %s', async (kind, answer) => {
   const org = open((await orgServer(answer)).login, 1000);
-  await expect(org.call('GET', 'limits')).rejects.toMatchObject({ kind });
+  await expect(describe(org, 'Account')).rejects.toMatchObject({ kind });
 });
 
 test('a call to this machine passes by the proxy variables', async () => {
   const proxy = await scriptedServer((response) => response.end());
   vi.stubEnv('http_proxy', proxy.url);
   onTestFinished(() => void vi.unstubAllEnvs());
-  expect(await open((await orgServer()).login).call('GET', 'limits')).toEqual({});
+  expect((await open((await orgServer()).login).request('GET', 'limits')).body).toEqual({});
   expect(proxy.requests).toEqual([]);
 });
 

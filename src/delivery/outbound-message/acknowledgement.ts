@@ -1,6 +1,7 @@
 import { SaxesParser } from 'saxes';
 import { messageOf } from '../../model/problem.ts';
 import { shown } from '../../model/values.ts';
+import { localName } from '../../model/xml-tree.ts';
 import type { Failure } from '../transport.ts';
 
 const MAX_DEPTH = 100;
@@ -17,7 +18,10 @@ interface Reply {
   error?: string;
 }
 
-/** Finds elements by their local names, since working listeners use every prefix and namespace, or none. */
+/**
+ * Finds elements by their local names, since working listeners use every prefix and namespace, or none. It builds no
+ * tree, so that a Fault is found even in a reply that is not well-formed.
+ */
 function parse(xml: string): Reply {
   const reply: Reply = { acks: [] };
   const path: string[] = [];
@@ -33,11 +37,11 @@ function parse(xml: string): Reply {
   // saxes reads no DTD, so an entity that one declares is an error where it is used.
   const parser = new SaxesParser();
   parser.on('opentag', ({ name }) => {
-    const localName = name.slice(name.indexOf(':') + 1);
-    if (path.push(localName) > MAX_DEPTH) throw new Error(`elements are nested more than ${MAX_DEPTH} deep`);
-    reply.root ??= localName;
+    const tag = localName(name);
+    if (path.push(tag) > MAX_DEPTH) throw new Error(`elements are nested more than ${MAX_DEPTH} deep`);
+    reply.root ??= tag;
     if (path.length === 3 && path[1] === 'Body') bodyChildren++;
-    if (localName === 'Fault') reply.fault ??= '';
+    if (tag === 'Fault') reply.fault ??= '';
     if (inAck()) reply.acks.push('');
   });
   parser.on('closetag', () => path.pop());

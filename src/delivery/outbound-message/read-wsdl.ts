@@ -1,4 +1,4 @@
-import { SaxesParser } from 'saxes';
+import { localName, parseXmlTree, type XmlNode } from '../../model/xml-tree.ts';
 
 /** A field as a listener's contract declares it. `type` has no prefix: `string`, `double`, `ID`. */
 export interface ContractField {
@@ -23,33 +23,26 @@ interface Declaration {
   base?: string;
 }
 
-const localName = (name = ''): string => name.slice(name.indexOf(':') + 1);
-
 /** Named elements and types, by `element notifications` or `complexType Account`, and the `address`. */
 function readDeclarations(wsdl: string): Map<string, Declaration> {
   const declarations = new Map<string, Declaration>();
-  const open: { tag: string; owner?: Declaration }[] = [];
-  const parser = new SaxesParser();
-  parser.on('opentag', ({ name, attributes }) => {
-    const tag = localName(name);
-    const parent = open.at(-1);
+  const visit = ({ name: tag, attributes, parent, children }: XmlNode, owner?: Declaration): void => {
     const declaration: Declaration = { attributes, members: [] };
-    const isGlobal = parent?.tag === 'schema' && attributes.name !== undefined;
+    const isGlobal = parent?.name === 'schema' && attributes.name !== undefined;
     if (isGlobal) declarations.set(`${tag} ${attributes.name}`, declaration);
     if (tag === 'address') declarations.set(tag, declaration);
-    if (tag === 'element') parent?.owner?.members.push(declaration);
-    if (attributes.base && parent?.owner) parent.owner.base = localName(attributes.base);
-    open.push({ tag, owner: isGlobal || tag === 'element' ? declaration : parent?.owner });
-  });
-  parser.on('closetag', () => open.pop());
-  parser.write(wsdl.trim()).close();
+    if (tag === 'element') owner?.members.push(declaration);
+    if (attributes.base && owner) owner.base = localName(attributes.base);
+    for (const child of children) visit(child, isGlobal || tag === 'element' ? declaration : owner);
+  };
+  visit(parseXmlTree(wsdl));
   return declarations;
 }
 
 /** Reads the WSDL of an outbound message, as Salesforce or the hub writes it. Throws if it is anything else. */
 export function readWsdl(wsdl: string): ListenerContract {
   const declarations = readDeclarations(wsdl);
-  const typeOf = (element?: Declaration): string => element?.base ?? localName(element?.attributes.type);
+  const typeOf = (element?: Declaration): string => element?.base ?? localName(element?.attributes.type ?? '');
   const membersOf = (element?: Declaration): Declaration[] => {
     const type = declarations.get(`complexType ${typeOf(element)}`) ?? element;
     return [...(declarations.get(`complexType ${type?.base}`)?.members ?? []), ...(type?.members ?? [])];

@@ -1,6 +1,7 @@
 import type { Channel } from '../../model/channel.ts';
 import { isPlainObject, shown } from '../../model/values.ts';
-import { malformed, withinLimit } from '../refusals.ts';
+import { malformed } from '../refusals.ts';
+import { collectionIn, typeIn } from '../rest/collection.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
 import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import { deletionsOf } from './deletions.ts';
@@ -62,13 +63,9 @@ async function deleteOne(request: RestRequest): Promise<RestReply> {
 
 /** Saves the records of a collection. `read` is given each one's `attributes.type`, if it has one. */
 function saveMany(request: RestRequest, read: (type: string | undefined, given: Given) => Write): Promise<Outcome[]> {
-  const { records, allOrNone } = isPlainObject(request.body) ? request.body : {};
-  if (!Array.isArray(records)) throw malformed('The body must be a JSON object with a list of records.');
-  const writes = withinLimit(records).map((item) => {
-    const type: unknown = item?.attributes?.type;
-    return orRefusal(() => read(typeof type === 'string' ? type : undefined, givenIn(item)));
-  });
-  return save(request, writes, allOrNone === true || allOrNone === 'true');
+  const { records, allOrNone } = collectionIn(request);
+  const writes = records.map((item) => orRefusal(() => read(typeIn(item), givenIn(item))));
+  return save(request, writes, allOrNone);
 }
 
 async function updateMany(request: RestRequest): Promise<RestReply> {

@@ -7,7 +7,7 @@ import { type EventNote, loadNotes } from '../../store/event-notes.ts';
 import { loadRecords } from '../../store/records.ts';
 import { listSetAside } from '../../store/set-aside.ts';
 import { whenSettled } from '../../subscriber/settled.ts';
-import { asSalesforceError, failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { asSalesforceError, failedSave, rolledBack, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import type { Asker } from './access.ts';
 import { findTargets, isDeleted, WRITE_PATIENCE } from './targets.ts';
 import { eventOf, ownedFieldError, type Target, type Write } from './write.ts';
@@ -128,9 +128,4 @@ export async function save(
     });
   }
   return items.map((item) => (item instanceof SalesforceError ? item : (outcomes.get(item) ?? rolledBack())));
-}
-
-function rolledBack(): SalesforceError {
-  const { statusCode, message } = ROLLED_BACK.errors[0] as SaveResult['errors'][number];
-  return new SalesforceError(400, statusCode, message);
 }

@@ -6,6 +6,7 @@ import { unique } from '../../runtime/collections.ts';
 import { splitUrl } from '../exchange.ts';
 import { malformed } from '../refusals.ts';
 import { asSalesforceError, SalesforceError } from '../salesforce-error.ts';
+import { typeIn } from './collection.ts';
 import type { Dispatch } from './dispatch.ts';
 import { halted, References } from './references.ts';
 import { errorReply, type RestContext, type RestReply, type RestRequest, type RestRoute } from './route.ts';
@@ -43,7 +44,7 @@ function mayChangeRecords({ hub }: RestContext, { method, url, body }: Subreques
   if (method === 'GET' || (first === 'sobjects' && isEvent(second))) return false;
   const records =
     first === 'composite' && method === 'POST' && !url.includes('?') && isPlainObject(body) && body.records;
-  return !(Array.isArray(records) && records.every((record) => isEvent(record?.attributes?.type)));
+  return !(Array.isArray(records) && records.every((record) => isEvent(typeIn(record))));
 }
 
 /** A collection answers 200 even when some of its records fail. */

@@ -7,8 +7,9 @@ import { isPlainObject, shown } from '../../model/values.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import { hasRight, nameOf, publisherOf } from '../caller.ts';
 import { createRecords } from '../records/rest-writes.ts';
-import { fieldError, malformed, withinLimit } from '../refusals.ts';
-import { failedSave, ROLLED_BACK, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { fieldError, malformed } from '../refusals.ts';
+import { failedSave, rolledBack, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { collectionIn, typeIn } from './collection.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 interface NewEvent {
@@ -51,9 +52,9 @@ async function publishOne(request: RestRequest): Promise<RestReply> {
 
 function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord | SalesforceError {
   if (!isPlainObject(item)) return malformed(`A record must be a JSON object, not ${shown(item)}.`);
-  const { attributes, ...fields } = item;
-  const type = isPlainObject(attributes) ? attributes.type : undefined;
-  if (typeof type !== 'string') return new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
+  const { attributes: _, ...fields } = item;
+  const type = typeIn(item);
+  if (type === undefined) return new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
   const channel = request.hub.config.channels.get(type);
   if (!channel) return new SalesforceError(400, 'INVALID_TYPE', `sObject type ${shown(type)} is not supported.`);
   return channel.kind === 'event' ? readEvent(request, { channel, fields }) : { channel, fields };
@@ -61,10 +62,8 @@ function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord | S
 
 /** Events go last, because under `allOrNone` they can wait for the records' results but cannot be taken back. */
 async function createMany(request: RestRequest): Promise<RestReply> {
-  const { records: given, allOrNone: flag } = isPlainObject(request.body) ? request.body : {};
-  if (!Array.isArray(given)) throw malformed('The body must be a JSON object with a list of records.');
-  const allOrNone = flag === true || flag === 'true';
-  const items = withinLimit(given).map((item) => readItem(request, item));
+  const { records: given, allOrNone } = collectionIn(request);
+  const items = given.map((item) => readItem(request, item));
   const results = new Map<unknown, SaveResult>();
   for (const item of items) if (item instanceof SalesforceError) results.set(item, failedSave(item));
   const mayGoOn = (): boolean => !allOrNone || [...results.values()].every(({ success }) => success);
@@ -87,7 +86,7 @@ async function createMany(request: RestRequest): Promise<RestReply> {
     );
     for (const item of events) results.set(item, enqueued(item.event));
   }
-  return { status: 200, body: items.map((item) => results.get(item) ?? ROLLED_BACK) };
+  return { status: 200, body: items.map((item) => results.get(item) ?? failedSave(rolledBack())) };
 }
 
 export const PUBLISH_ROUTES: readonly RestRoute[] = [

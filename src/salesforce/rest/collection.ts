@@ -1,0 +1,16 @@
+import { isPlainObject } from '../../model/values.ts';
+import { malformed, withinLimit } from '../refusals.ts';
+import type { RestRequest } from './route.ts';
+
+/** The body of a write to `composite/sobjects`. Its records are unchecked. */
+export function collectionIn({ body }: RestRequest): { records: readonly unknown[]; allOrNone: boolean } {
+  const { records, allOrNone } = isPlainObject(body) ? body : {};
+  if (!Array.isArray(records)) throw malformed('The body must be a JSON object with a list of records.');
+  return { records: withinLimit(records), allOrNone: allOrNone === true || allOrNone === 'true' };
+}
+
+/** A record's `attributes.type`, which names its object or event type. */
+export function typeIn(record: unknown): string | undefined {
+  const type = isPlainObject(record) && isPlainObject(record.attributes) && record.attributes.type;
+  return typeof type === 'string' ? type : undefined;
+}
