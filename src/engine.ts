@@ -21,7 +21,8 @@ import { runSends } from './send/run-sends.ts';
 import { sourceJobs } from './sources/source-jobs.ts';
 import type { Database, Transaction } from './sql/database.ts';
 import { migrate } from './sql/migrate.ts';
-import { adoptConfig, offerConfig } from './store/configs.ts';
+import { adoptConfig, currentConfig, offerConfig } from './store/configs.ts';
+import { followChannels } from './store/outbox-channels.ts';
 import { type Outbox, registerOutboxes } from './store/outboxes.ts';
 import { STORE_MIGRATIONS } from './store/schema.ts';
 import { Stream, type StreamEntry } from './subscriber/stream.ts';
@@ -124,7 +125,10 @@ export class Engine implements Services {
     const outboxes = await db.transaction((tx) => registerOutboxes(tx, wanted));
     try {
       await this.stopJobs();
-      await db.transaction(announce);
+      await db.transaction(async (tx) => {
+        await announce(tx);
+        if ((await currentConfig(tx)) === config.digest) await followChannels(tx, wanted);
+      });
       for (const { channel, stream } of streams) stream.channel = channel;
       this.streams = new Map(streams.map(({ channel, stream }) => [channel.name, stream]));
       this.config = config;
