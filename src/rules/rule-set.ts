@@ -4,7 +4,7 @@ import type { Fields, Value } from '../model/values.ts';
 import { unique } from '../runtime/collections.ts';
 import { EvaluationError, type Formula } from './formula/formula.ts';
 import { isRuleEvent, type Route, type Rule, type Trigger } from './rule.ts';
-import { historyOf, NO_HISTORY, RecordScope, type Transition } from './transition.ts';
+import { historyOf, isEdit, NO_HISTORY, RecordScope, type Transition } from './transition.ts';
 
 /** One message that rules ask for. Rules that send to the same destination share one. */
 export interface Firing {
@@ -122,7 +122,7 @@ export class RuleSet {
     let firings: Firing[] | undefined;
     for (const { rule, names, changes } of this.entries) {
       const always = changes.has(transition.change);
-      if (!always && !(transition.change === 'UPDATE' && rule.on.has('becomes-true'))) continue;
+      if (!always && !(rule.on.has('becomes-true') && isEdit(transition))) continue;
       const undecided = mayHold(rule, subject);
       if (!undecided || !(always || wasFalse(rule, subject, transition))) continue;
 

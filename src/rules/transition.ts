@@ -15,6 +15,11 @@ export interface Transition {
 
 export const NO_HISTORY: History = { isNew: false, changed: [], prior: {} };
 
+/** An undelete may bring new values, but only a record that the hub saw deleted has old ones to compare. */
+export function isEdit({ change, before }: Transition): boolean {
+  return change === 'UPDATE' || (change === 'UNDELETE' && before?.deleted === true);
+}
+
 /** The part of a transition that formulas over `fields` can see. As in Salesforce, a new record is its own prior. */
 export function historyOf({ change, before, after, changed }: Transition, fields: readonly string[]): History {
   const prior = (before ?? after).fields;

@@ -57,6 +57,23 @@ describe('becomes-true', () => {
     expect(await sent()).toEqual(['first', 'second']);
   });
 
+  test('fires when the update that wins a deleted record is applied, and not for a plain undelete', async () => {
+    const { hub, sent } = await start({ rule: WON });
+    await hub.process([
+      { id: 'a', fields: { Name: 'won', StageName: 'Prospecting' } },
+      { change: 'delete', id: 'a' },
+      edit({ StageName: 'Closed Won' }),
+    ]);
+    await hub.post('/v1/events/Opportunity/set-aside/apply', { all: true });
+    await hub.process([
+      { change: 'delete', id: 'a' },
+      { change: 'undelete', id: 'a' },
+      { change: 'undelete', id: 'unknown', fields: { Name: 'old', StageName: 'Closed Won' } },
+    ]);
+    expect(await sent()).toEqual(['won']);
+    expect(await hub.messages()).toHaveLength(1);
+  });
+
   test('does not fire for rows that a snapshot loaded as true, or for their edits', async () => {
     const { hub, sent } = await start({ rule: WON });
     await hub.publish([
