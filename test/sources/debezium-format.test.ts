@@ -56,12 +56,23 @@ describe('a column', () => {
 
   test.each([
     ['number', '"MDk="', undefined, 'decimal.handling.mode=string'],
+    ['number', '"1234"', undefined, 'decimals: string'],
+    ['number', '"1e10"', undefined, 'decimals: string'],
+    ['integer', '"12345678"', undefined, 'decimals: string'],
     ['number', '"NAN"', undefined, 'X must be a number'],
     ['datetime', '86400000', undefined, 'a unit that only a schema can tell'],
     ['datetime', '9223372036825200000', time('MicroTimestamp'), 'The column x is infinite'],
     ['datetime', '"infinity"', time('ZonedTimestamp'), 'X must be a date and time'],
   ])('for a field of type %s refuses %s', (type, literal, schema, reason) => {
     expect(() => column(type, literal, schema)).toThrow(reason);
+  });
+
+  test('of digits that could be base64 is a number once the schema or the source says that decimals are text', () => {
+    const format = formatOf({ X: 'number' }, { decimals: 'string' });
+    expect(read(format, message('"1234"'))?.fields.X).toBe(1234);
+    expect(() => read(format, message('"MDk="'))).toThrow('decimal.handling.mode=string');
+    expect(column('number', '"1234"', { type: 'string' })).toBe(1234);
+    expect(column('number', '"1234"', decimal(2))).toBe(-26_588.24);
   });
 
   test('follows a change of schema', () => {

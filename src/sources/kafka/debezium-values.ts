@@ -1,4 +1,5 @@
 import { LosslessNumber } from 'lossless-json';
+import type { KafkaSource } from '../../config/sections/sources/kafka.ts';
 import { DAY } from '../../model/duration.ts';
 import type { FieldTypeName } from '../../model/field-types.ts';
 import { toJson } from '../../model/json.ts';
@@ -118,22 +119,33 @@ function momentOfUnknownUnit(value: number | LosslessNumber): string {
   return moment(value, unit);
 }
 
-function decodeByType(value: unknown, type: FieldTypeName): unknown {
+/** Whether a number's text may be a decimal's bytes in base64. `1234` is either itself or an unscaled -2658824. */
+function mayBeBytes(value: unknown, decimals: KafkaSource['decimals']): boolean {
+  const isBase64 = typeof value === 'string' && value.length % 4 === 0 && /^[\w+/]+=*$/.test(value);
+  return isBase64 && (decimals !== 'string' || Number.isNaN(Number(value)));
+}
+
+function decodeByType(value: unknown, type: FieldTypeName, decimals: KafkaSource['decimals']): unknown {
   if (type === 'date' && isNumeric(value)) return day(value);
   if (type === 'datetime' && isNumeric(value)) return momentOfUnknownUnit(value);
   if (isVariableDecimal(value)) return decimal(value.value, value.scale);
-  const isBase64 = typeof value === 'string' && value.length % 4 === 0 && /^[\w+/]+=*$/.test(value);
-  if ((type === 'number' || type === 'integer') && isBase64 && Number.isNaN(Number(value))) {
+  if ((type === 'number' || type === 'integer') && mayBeBytes(value, decimals)) {
     throw new InvalidValue(
-      `is ${shown(value)}, which looks like a decimal whose scale is only in the schema. ${SCHEMAS_ADVICE}, or set decimal.handling.mode=string`,
+      `is ${shown(value)}, which may be a decimal in base64, whose scale is only in the schema. ${SCHEMAS_ADVICE}, ` +
+        'or set decimal.handling.mode=string on the connector and decimals: string on the source',
     );
   }
   return decode(value, undefined, 0);
 }
 
 /** A column's value as the publish call takes it for a field of that type. Throws `InvalidValue`. */
-export function columnValue(value: unknown, schema: Schema | undefined, type: FieldTypeName): unknown {
-  const decoded = schema ? decode(value, schema, 0) : decodeByType(value, type);
+export function columnValue(
+  value: unknown,
+  schema: Schema | undefined,
+  type: FieldTypeName,
+  decimals?: KafkaSource['decimals'],
+): unknown {
+  const decoded = schema ? decode(value, schema, 0) : decodeByType(value, type, decimals);
   if (type === 'boolean' && (decoded === 0 || decoded === 1)) return decoded === 1;
   const isText = type === 'text' || type === 'id';
   return isText && typeof decoded !== 'string' && decoded !== null ? toJson(decoded) : decoded;

@@ -23,14 +23,6 @@ const NO_ROW: Row = { columns: {} };
 
 const rowOf = ({ payload, schema }: Described): Row => (isPlainObject(payload) ? { columns: payload, schema } : NO_ROW);
 
-function decoded({ columns, schema }: Row, column: string, type: FieldTypeName): unknown {
-  try {
-    return columnValue(columns[column], fieldSchema(schema, column), type);
-  } catch (error) {
-    throw error instanceof InvalidValue ? new Unreadable(`The column ${column} ${error.message}.`) : error;
-  }
-}
-
 /** Debezium's change events, as Kafka Connect's JSON converter writes them. */
 export class DebeziumFormat implements Format {
   private readonly keys = new ConnectJson('key');
@@ -107,6 +99,14 @@ export class DebeziumFormat implements Format {
     return sourceEvent(channel, input, originOf(this.source.name, place), now);
   }
 
+  private decoded({ columns, schema }: Row, column: string, type: FieldTypeName): unknown {
+    try {
+      return columnValue(columns[column], fieldSchema(schema, column), type, this.source.decimals);
+    } catch (error) {
+      throw error instanceof InvalidValue ? new Unreadable(`The column ${column} ${error.message}.`) : error;
+    }
+  }
+
   private idOf(keyBytes: Buffer | null, row: Row): string {
     const key = keyBytes ? rowOf(this.keys.read(keyBytes)) : NO_ROW;
     const names = this.source.id ?? Object.keys(key.columns);
@@ -115,7 +115,7 @@ export class DebeziumFormat implements Format {
       names.map((name) => {
         const holder = columnNamed(key.columns, name) ? key : row;
         const column = columnNamed(holder.columns, name);
-        return [name, column && !isUnchanged(holder.columns[column]) ? decoded(holder, column, 'id') : undefined];
+        return [name, column && !isUnchanged(holder.columns[column]) ? this.decoded(holder, column, 'id') : undefined];
       }),
     );
   }
@@ -124,7 +124,7 @@ export class DebeziumFormat implements Format {
     const fields: Record<string, unknown> = {};
     for (const column of Object.keys(row.columns)) {
       for (const { field } of this.map.fedBy(column)) {
-        if (!isUnchanged(row.columns[column])) fields[field.name] = decoded(row, column, field.type);
+        if (!isUnchanged(row.columns[column])) fields[field.name] = this.decoded(row, column, field.type);
         else if (inherited?.[field.name] !== undefined) fields[field.name] = inherited[field.name];
       }
     }
@@ -137,7 +137,7 @@ export class DebeziumFormat implements Format {
     for (const [column, value] of Object.entries(row.columns)) {
       for (const { field } of value === null || isUnchanged(value) ? [] : this.map.fedBy(column)) {
         try {
-          const old = readValue(field.type, decoded(row, column, field.type));
+          const old = readValue(field.type, this.decoded(row, column, field.type));
           if (String(old).length <= LONGEST_PREVIOUS) fields[field.name] = old;
         } catch (error) {
           if (!(error instanceof InvalidValue || error instanceof Unreadable)) throw error;

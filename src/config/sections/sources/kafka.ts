@@ -10,6 +10,7 @@ export const kafkaSourceSchema = section({
   type: z.literal('kafka'),
   topic: z.string().regex(/^[\w.-]{1,249}$/, 'A topic has up to 249 letters, digits, dots, - and _.'),
   format: z.enum(['native', 'debezium']).default('native'),
+  decimals: z.literal('string').optional(),
   object: text,
   id: nonEmptyList(text).optional(),
   ...fieldMappingShape,
@@ -23,6 +24,8 @@ export interface KafkaSource extends SourceBase {
   readonly kafka: KafkaSettings;
   readonly topic: string;
   readonly format: 'native' | 'debezium';
+  /** Says that the connector has `decimal.handling.mode=string`, which only a message with a schema shows. */
+  readonly decimals?: 'string';
   readonly mappings: readonly [FieldMapping];
   /** The source's fields whose values make the record's ID. */
   readonly id?: readonly string[];
@@ -30,7 +33,7 @@ export interface KafkaSource extends SourceBase {
 
 export function resolveKafkaSource(
   name: string,
-  { type, topic, format, object, id, brokers, tls, sasl, ...mapping }: z.output<typeof kafkaSourceSchema>,
+  { type, topic, format, decimals, object, id, brokers, tls, sasl, ...mapping }: z.output<typeof kafkaSourceSchema>,
   context: SourceContext,
   at: Resolver,
 ): KafkaSource | undefined {
@@ -45,5 +48,7 @@ export function resolveKafkaSource(
   ) {
     at.at('topic').mistake("This is one of the hub's own topics. Produce to a topic of your own.");
   }
-  return channel && { name, type, kafka, topic, format, id, mappings: [resolveFieldMapping(channel, mapping, at)] };
+  return (
+    channel && { name, type, kafka, topic, format, decimals, id, mappings: [resolveFieldMapping(channel, mapping, at)] }
+  );
 }
