@@ -10,23 +10,37 @@ export interface XmlNode {
   text: string;
 }
 
-const MAX_DEPTH = 100;
+export interface XmlLimits {
+  readonly depth?: number;
+  /** Elements and attributes together. */
+  readonly nodes?: number;
+  readonly noDoctype?: boolean;
+}
 
 export const localName = (name: string): string => name.slice(name.indexOf(':') + 1);
 
 /** Gives the root, or throws. saxes reads no DTD, so an entity that one declares is an error where it is used. */
-export function parseXmlTree(xml: string): XmlNode {
+export function parseXmlTree(xml: string, { depth = 100, nodes = Infinity, noDoctype }: XmlLimits = {}): XmlNode {
   const open: XmlNode[] = [];
   let root: XmlNode | undefined;
   const addText = (text: string): void => {
     const node = open.at(-1);
     if (node) node.text += text;
   };
+  let seen = 0;
+  const count = (): void => {
+    if (++seen > nodes) throw new Error(`it has more than ${nodes} elements and attributes`);
+  };
   const parser = new SaxesParser();
+  parser.on('doctype', () => {
+    if (noDoctype) throw new Error('it may have no DOCTYPE');
+  });
+  parser.on('attribute', count);
   parser.on('opentag', ({ name, attributes }) => {
+    count();
     const parent = open.at(-1);
     const node: XmlNode = { name: localName(name), qualifiedName: name, attributes, parent, children: [], text: '' };
-    if (open.push(node) > MAX_DEPTH) throw new Error(`elements are nested more than ${MAX_DEPTH} deep`);
+    if (open.push(node) > depth) throw new Error(`elements are nested more than ${depth} deep`);
     parent?.children.push(node);
     root ??= node;
   });

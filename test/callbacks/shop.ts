@@ -1,6 +1,7 @@
 import jsforce from 'jsforce';
 import { expect } from 'vitest';
-import { childOf, parseXml, type XmlElement } from '../../src/salesforce/soap/xml.ts';
+import { childNamed, type XmlNode } from '../../src/model/xml-tree.ts';
+import { attributeNamed, parseXml } from '../../src/salesforce/soap/xml.ts';
 import { SECRETS } from '../support/configs.ts';
 import { eventually } from '../support/eventually.ts';
 import { scriptedServer } from '../support/http-server.ts';
@@ -100,18 +101,19 @@ export async function soap(url: string, sessionId: string, call: string, header 
   const body = `<e:Envelope xmlns:e="http://schemas.xmlsoap.org/soap/envelope/" xmlns="urn:${api}.soap.sforce.com" xmlns:s="urn:sobject.${api}.soap.sforce.com" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><e:Header><SessionHeader><sessionId>${sessionId}</sessionId></SessionHeader>${header}</e:Header><e:Body>${call}</e:Body></e:Envelope>`;
   const response = await fetch(url, { method: 'POST', headers: { 'content-type': 'text/xml' }, body });
   const xml = await response.text();
-  const answer = childOf(parseXml(xml), 'Body')?.children[0] as XmlElement;
+  const answer = childNamed(parseXml(xml), 'Body')?.children[0] as XmlNode;
   return {
     xml,
     headers: response.headers,
     results: answer.children.map(plain),
-    fault: childOf(answer, 'faultstring')?.text,
+    fault: childNamed(answer, 'faultstring')?.text,
   };
 }
 
 /** An element as an object, in which an element that repeats is a list. */
-function plain({ children, attributes, text }: XmlElement) {
-  if (children.length === 0) return attributes.nil ? null : text;
+function plain(element: XmlNode) {
+  const { children, text } = element;
+  if (children.length === 0) return attributeNamed(element, 'nil') ? null : text;
   const members = {};
   for (const child of children) {
     members[child.name] = child.name in members ? [members[child.name], plain(child)].flat() : plain(child);

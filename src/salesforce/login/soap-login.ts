@@ -1,11 +1,12 @@
 import { SECOND } from '../../model/duration.ts';
 import { Problem } from '../../model/problem.ts';
+import { childNamed, type XmlNode } from '../../model/xml-tree.ts';
 import type { Services } from '../../operations/services.ts';
 import { type Caller, nameOf, publisherOf, userIdOf } from '../caller.ts';
 import { type Exchange, instanceUrl } from '../exchange.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import { IDLE_LIMITS } from '../sessions.ts';
-import { childOf, elements, type XmlElement } from '../soap/xml.ts';
+import { elements } from '../soap/xml.ts';
 
 /** The content of a `GetUserInfoResult`. Some clients read it by position, so none of Salesforce's members is left out. */
 export function userInfoXml({ config }: Services, caller: Caller): string {
@@ -38,9 +39,9 @@ export function userInfoXml({ config }: Services, caller: Caller): string {
 }
 
 /** `endpoint` is the part of the path after `/services/Soap/`, such as `u/66.0`. */
-export async function soapLogin(exchange: Exchange, call: XmlElement, endpoint: string): Promise<string> {
+export async function soapLogin(exchange: Exchange, call: XmlNode, endpoint: string): Promise<string> {
   const { hub, sessions, request } = exchange;
-  const given = (name: string): string => childOf(call, name)?.text.trim() ?? '';
+  const given = (name: string): string => childNamed(call, name)?.text.trim() ?? '';
   try {
     const client = hub.gate.bySecret(request, given('password'), given('username'));
     const result = elements({

@@ -1,5 +1,6 @@
 import type { Channel } from '../../model/channel.ts';
 import { isPlainObject, type Value } from '../../model/values.ts';
+import { childNamed, childrenNamed, type XmlNode } from '../../model/xml-tree.ts';
 import { describe } from '../describe.ts';
 import { userInfoXml } from '../login/soap-login.ts';
 import { accessTo, objectNamed, requireAccess } from '../records/access.ts';
@@ -11,13 +12,13 @@ import { creating, type Given, updating, upserting, type Write } from '../record
 import { withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import type { SoapCall, SoapRequest } from '../soap/call.ts';
-import { childOf, childrenOf, elements, type XmlElement, xmlSafe } from '../soap/xml.ts';
+import { elements, xmlSafe } from '../soap/xml.ts';
 import { query, queryMore } from '../soql/query.ts';
 import { readSObject } from './read-sobjects.ts';
 import { pageXml, recordXml } from './record-xml.ts';
 
-const textOf = (parent: XmlElement | undefined, name: string): string => childOf(parent, name)?.text.trim() ?? '';
-const idsIn = ({ call }: SoapRequest): string[] => childrenOf(call, 'ids').map(({ text }) => text);
+const textOf = (parent: XmlNode | undefined, name: string): string => childNamed(parent, name)?.text.trim() ?? '';
+const idsIn = ({ call }: SoapRequest): string[] => childrenNamed(call, 'ids').map(({ text }) => text);
 
 /** An element for a value, or one for each of a list. Salesforce's types have their members in alphabetical order. */
 function toXml(name: string, value: unknown): string {
@@ -44,11 +45,11 @@ function resultOf(outcome: Outcome): object {
 }
 
 function saveAll(request: SoapRequest, writes: readonly (Write | SalesforceError)[]): Promise<Outcome[]> {
-  return save(request, writes, /^(true|1)$/.test(textOf(childOf(request.header, 'AllOrNoneHeader'), 'allOrNone')));
+  return save(request, writes, /^(true|1)$/.test(textOf(childNamed(request.header, 'AllOrNoneHeader'), 'allOrNone')));
 }
 
 function saveSObjects(request: SoapRequest, writeOf: (channel: Channel, given: Given) => Write): Promise<Outcome[]> {
-  const writes = withinLimit(childrenOf(request.call, 'sObjects')).map((element) =>
+  const writes = withinLimit(childrenNamed(request.call, 'sObjects')).map((element) =>
     orRefusal(() => {
       const { channel, given } = readSObject(request, element);
       return writeOf(channel, given);
@@ -68,7 +69,7 @@ async function upsert(request: SoapRequest): Promise<string> {
 
 function querying(run: typeof query, argument: string): SoapCall {
   return async (request) => {
-    const batchSize = textOf(childOf(request.header, 'QueryOptions'), 'batchSize');
+    const batchSize = textOf(childNamed(request.header, 'QueryOptions'), 'batchSize');
     const { page, warning } = await run(request, textOf(request.call, argument), batchSize);
     if (warning) request.setHeader('Warning', warning);
     return pageXml(request.api, 'result', page);

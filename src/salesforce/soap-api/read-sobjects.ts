@@ -1,8 +1,9 @@
 import type { Channel, Field } from '../../model/channel.ts';
+import { childNamed, localName, type XmlNode } from '../../model/xml-tree.ts';
 import { type Given, writable } from '../records/write.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import type { SoapRequest } from '../soap/call.ts';
-import { childOf, localName, type XmlElement } from '../soap/xml.ts';
+import { attributeNamed } from '../soap/xml.ts';
 
 /** XML Schema has more spellings than JSON, and .NET and Java send a date with a time or a zone. */
 function inputOf(field: Field | undefined, text: string): string {
@@ -13,9 +14,9 @@ function inputOf(field: Field | undefined, text: string): string {
 }
 
 /** One of a call's `sObjects`. As in Salesforce, an empty element changes nothing, and only `fieldsToNull` clears a field. */
-export function readSObject(request: SoapRequest, element: XmlElement): { channel: Channel; given: Given } {
-  const typeElement = request.api === 'partner' ? childOf(element, 'type') : undefined;
-  const type = typeElement?.text.trim() ?? localName(element.attributes.type ?? '');
+export function readSObject(request: SoapRequest, element: XmlNode): { channel: Channel; given: Given } {
+  const typeElement = request.api === 'partner' ? childNamed(element, 'type') : undefined;
+  const type = typeElement?.text.trim() ?? localName(attributeNamed(element, 'type') ?? '');
   if (type === '') {
     const place = request.api === 'partner' ? 'a type element' : 'xsi:type';
     throw new SalesforceError(400, 'INVALID_TYPE', `Must send a concrete entity type, in ${place}.`);

@@ -1,6 +1,6 @@
+import type { XmlNode } from '../../model/xml-tree.ts';
 import type { Services } from '../../operations/services.ts';
 import type { Caller } from '../caller.ts';
-import type { XmlElement } from './xml.ts';
 
 export interface SoapRequest {
   readonly hub: Services;
@@ -9,9 +9,9 @@ export interface SoapRequest {
   /** Such as `66.0`. */
   readonly version: string;
   /** The envelope's Header. */
-  readonly header?: XmlElement;
+  readonly header?: XmlNode;
   /** The element in the Body, which names the call. */
-  readonly call: XmlElement;
+  readonly call: XmlNode;
   /** Adds an HTTP header to the reply. */
   setHeader(name: string, value: string): void;
 }

@@ -1,11 +1,12 @@
 import { XSD_NAMESPACE } from '../../delivery/outbound-message/contract.ts';
 import { shown } from '../../model/values.ts';
+import { childNamed } from '../../model/xml-tree.ts';
 import { type Exchange, readBody, reply } from '../exchange.ts';
 import { soapLogin } from '../login/soap-login.ts';
 import { asSalesforceError, notFound, SalesforceError } from '../salesforce-error.ts';
 import { RECORD_CALLS } from '../soap-api/calls.ts';
 import type { SoapRequest } from './call.ts';
-import { childOf, elements, parseXml, xmlSafe } from './xml.ts';
+import { elements, parseXml, xmlSafe } from './xml.ts';
 
 const PATH = /^\/services\/Soap\/(([uc])\/(\d+(?:\.\d+)?))(?:[/?]|$)/;
 const CALLS = new Map(Object.entries(RECORD_CALLS));
@@ -45,15 +46,15 @@ export async function serveSoap(exchange: Exchange): Promise<void> {
   try {
     if (request.method !== 'POST') throw new SalesforceError(405, 'METHOD_NOT_ALLOWED', 'A SOAP call is a POST.');
     const root = parseXml(await readBody(request, response));
-    const call = root.name === 'Envelope' && childOf(root, 'Body')?.children[0];
+    const call = root.name === 'Envelope' && childNamed(root, 'Body')?.children[0];
     if (!call)
       throw new SalesforceError(400, 'INVALID_XML', 'The request is not a SOAP Envelope with a call in its Body.');
 
     const callInSession = async (): Promise<string> => {
-      const header = childOf(root, 'Header');
+      const header = childNamed(root, 'Header');
       const caller = await sessions.callerOf(
         request,
-        childOf(childOf(header, 'SessionHeader'), 'sessionId')?.text.trim(),
+        childNamed(childNamed(header, 'SessionHeader'), 'sessionId')?.text.trim(),
       );
       const run = CALLS.get(call.name);
       if (run) return run({ hub, caller, api, version, header, call, setHeader: response.setHeader.bind(response) });
