@@ -4,7 +4,9 @@ import type { OrgLogin } from '../config/sections/org-login.ts';
 import { formatDuration, MINUTE, type Milliseconds } from '../model/duration.ts';
 import { parseJson, toJson } from '../model/json.ts';
 import { messageOf } from '../model/problem.ts';
-import { isPlainObject, printable } from '../model/values.ts';
+import { Secrets } from '../model/secrets.ts';
+import { isPlainObject } from '../model/values.ts';
+import { unique } from '../runtime/collections.ts';
 import { grantForm } from './grant.ts';
 import { OrgError } from './org-error.ts';
 
@@ -98,7 +100,7 @@ export class Org {
 
   /** The start of text from the org, fit to store and to print. Error pages often quote the request. */
   excerpt(text: string): string {
-    return printable(this.secrets.reduce((rest, secret) => rest.replaceAll(secret, '***'), text).slice(0, KEPT_LENGTH));
+    return new Secrets(this.secrets).excerpt(text, KEPT_LENGTH);
   }
 
   /** Ends the requests that are under way, which then throw. */
@@ -125,8 +127,7 @@ export class Org {
   }
 
   private hide(secret: string): void {
-    const spellings = [secret, encodeURIComponent(secret), String(new URLSearchParams({ s: secret })).slice(2)];
-    this.secrets = [...new Set([...spellings, ...this.secrets])].slice(0, 3 * KEPT_SECRETS);
+    this.secrets = unique([secret, ...this.secrets]).slice(0, KEPT_SECRETS);
   }
 
   private async send(url: string, request: Omit<HttpRequest, 'signal'>): Promise<OrgReply> {

@@ -97,6 +97,12 @@ test('a refused login is explained without the secret, and is tried afresh', asy
   expect(server.requests).toHaveLength(2);
 });
 
+test('a secret stays hidden where JSON or a page has escaped it', async () => {
+  const org = open(resolve({ loginUrl: (await orgServer()).url, clientSecret: 'say "a/b" & go' }).login);
+  await org.session();
+  expect(org.excerpt('say \\"a\\/b\\" & go, say &quot;a/b&quot; &amp; go')).toBe('***, ***');
+});
+
 test.each([
   ['timeout', (response) => response.write('{')],
   ['connection', (response) => response.destroy()],

@@ -7,7 +7,7 @@ import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { type Filters, filtersOf, withFilters } from '../message-filters.ts';
 import { counted, report } from '../output.ts';
-import { Progress } from '../publish/progress.ts';
+import { Progress } from '../progress.ts';
 
 function addAction(messages: Command, { name, description, verb, done, takes, final }: MessageAction): void {
   const command = withFilters(hubCommand(messages, `${name} [ids...]`, description), takes)

@@ -7,7 +7,7 @@ import { examples, wholeNumber } from '../arguments.ts';
 import { type Connection, type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { counted, number, part, relative, report, table } from '../output.ts';
-import { Progress } from '../publish/progress.ts';
+import { Progress } from '../progress.ts';
 import { remark } from '../remark.ts';
 
 type Send = OutputOf<'showSend'>;

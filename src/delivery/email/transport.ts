@@ -3,7 +3,7 @@ import MailComposer from 'nodemailer/lib/mail-composer';
 import type { Logger } from 'pino';
 import type { EmailDestination } from '../../config/destination.ts';
 import { formatDuration } from '../../model/duration.ts';
-import { Secrets } from '../secrets.ts';
+import { Secrets } from '../../model/secrets.ts';
 import { textWriter } from '../templates.ts';
 import type { Notification, Outcome, Transport, Witness } from '../transport.ts';
 import { type SmtpError, smtpFailure } from './smtp-failure.ts';

@@ -1,5 +1,5 @@
 import type { HttpSettings } from '../../config/http-settings.ts';
-import type { Secrets } from '../secrets.ts';
+import type { Secrets } from '../../model/secrets.ts';
 import { textWriter, type Writer } from '../templates.ts';
 import type { Failure, Notification, Outcome, Witness } from '../transport.ts';
 import { base64Login, Endpoint } from './endpoint.ts';

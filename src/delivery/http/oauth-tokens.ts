@@ -1,6 +1,6 @@
 import type { OAuthClient } from '../../config/http-settings.ts';
 import { MINUTE, SECOND } from '../../model/duration.ts';
-import type { Secrets } from '../secrets.ts';
+import type { Secrets } from '../../model/secrets.ts';
 import { FAILURES, type Failure } from '../transport.ts';
 import { CONNECT_TIMEOUT, withPublicRoots } from './connector.ts';
 import { base64Login, Endpoint } from './endpoint.ts';

@@ -1,6 +1,6 @@
 import type { HttpSettings } from '../../config/http-settings.ts';
 import { type Milliseconds, SECOND } from '../../model/duration.ts';
-import { Secrets } from '../secrets.ts';
+import { Secrets } from '../../model/secrets.ts';
 import { Connection } from './connection.ts';
 import { directConnector, proxyConnector, tunnelConnector } from './connector.ts';
 import { Endpoint } from './endpoint.ts';

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import type { Secrets } from '../secrets.ts';
+import type { Secrets } from '../../model/secrets.ts';
 import type { Witness } from '../transport.ts';
 import type { WireRequest } from './pool.ts';
 import type { Reply } from './reply.ts';

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { Progress } from '../../../src/cli/progress.ts';
 import { checkFile } from '../../../src/cli/publish/check-file.ts';
-import { Progress } from '../../../src/cli/publish/progress.ts';
 import { Spool } from '../../../src/cli/publish/spool.ts';
 import { Tally } from '../../../src/cli/publish/tally.ts';
 import { deal } from '../../rules/formula/deal.ts';

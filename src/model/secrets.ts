@@ -1,5 +1,5 @@
-import { printable } from '../model/values.ts';
-import { escapeXml } from '../model/xml-text.ts';
+import { printable } from './values.ts';
+import { escapeXml } from './xml-text.ts';
 
 /** These are flags rather than secrets, and hiding them would garble the text around them. */
 const FLAG = /^(.{0,3}|true|false)$/;
@@ -20,7 +20,7 @@ function spellings(secret: string): string[] {
   ];
 }
 
-/** What must not show in text that came from a destination. Error pages often quote the request. */
+/** What must not show in text that came from another system. Error pages often quote the request. */
 export class Secrets {
   private readonly spelt: readonly string[];
 
