@@ -6,7 +6,7 @@ import { Simulation } from './simulation.ts';
 /** SEEDS=7 repeats one seed, and SEEDS=1-5000 runs a range. */
 const [first, last = first] = (process.env.SEEDS ?? '1-200').split('-').map(Number);
 
-test('the promises hold through outages, nacks, lost replies, duplicates, admins and crashes', {
+test('the promises hold through outages, nacks, lost replies, duplicates, deletes, admins, reloads and crashes', {
   timeout: 3_600_000,
 }, async () => {
   for (let seed = first; seed <= last; seed++) {

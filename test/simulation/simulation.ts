@@ -37,7 +37,10 @@ export class Simulation {
   private readonly listener: SimulatedListener;
   private readonly published: History['published'] = [];
   private readonly records = new Map<string, { n: number; key: string | null }>();
-  private readonly config;
+  /** Records that are deleted, or that the hub has met only through updates. */
+  private readonly deleted = new Set<string>();
+  private readonly incomplete = new Set<string>();
+  private config;
   private life = new Life();
   private engine!: Engine;
 
@@ -68,6 +71,8 @@ export class Simulation {
   private readonly moves: (() => unknown)[] = [
     ...Array(5).fill(() => this.publish(1 + this.random.below(12), () => `r${this.random.below(12)}`)),
     () => this.publish(this.random.chance(0.15) ? 110 : 6, () => 'hot'),
+    () => this.delete(`r${this.random.below(12)}`),
+    () => this.reload(),
     ...Array(4).fill(() =>
       this.clock.advance(this.random.pick([SECOND, 16 * SECOND, 70 * SECOND, 5 * MINUTE, 2 * HOUR, DAY])),
     ),
@@ -129,27 +134,57 @@ export class Simulation {
     await setImmediate();
   }
 
-  /** Some events take the key of another record, which makes duplicates and swaps. */
-  private async publish(count: number, pickRecord: () => string) {
-    const versions = Array.from({ length: count }, () => {
+  /** Requests in flight are cut off, as they are when a stop has waited long enough. */
+  private async reload() {
+    this.config = this.random.pick(CONFIGS);
+    let done = false;
+    const reloaded = this.engine
+      .reconfigure(this.config)
+      .catch((error) => this.unlessDead(error))
+      .finally(() => {
+        done = true;
+      });
+    for (await setImmediate(); !done; await setImmediate()) this.listener.cutConnections();
+    await reloaded;
+  }
+
+  /** Some events take the key of another record, which makes duplicates and swaps. Some give only what changed. */
+  private async publish(count: number, pickRecord: () => string, updates = 0.3) {
+    const changes = Array.from({ length: count }, () => {
       const record = pickRecord();
-      const last = this.records.get(record) ?? { n: 0, key: record };
+      const last = this.records.get(record);
+      const n = (last?.n ?? 0) + 1;
+      const kept = last ? last.key : record;
       const key = this.random.chance(0.15)
         ? this.random.pick([null, record, record, `r${this.random.below(12)}`])
-        : last.key;
-      this.records.set(record, { n: last.n + 1, key });
-      return { record, n: last.n + 1, key };
+        : kept;
+      const isUpdate = !this.deleted.delete(record) && this.random.chance(updates);
+      if (!isUpdate) this.incomplete.delete(record);
+      else if (!last) this.incomplete.add(record);
+      this.records.set(record, { n, key });
+      const event = isUpdate
+        ? { change: 'update', fields: last?.key === key ? { Amount: n } : { Amount: n, OrderNumber__c: key } }
+        : { fields: { Name: record, Amount: n, OrderNumber__c: key } };
+      return { version: { record, n, key }, input: { id: record, eventId: `${record}#${n}`, ...event } };
     });
-    const inputs = versions.map(({ record, n, key }) => {
-      return { id: record, eventId: `${record}#${n}`, fields: { Name: record, Amount: n, OrderNumber__c: key } };
-    });
-    // As a publisher does, it sends the same events again until they are acknowledged.
-    for (let replayIds: number[] | undefined; !replayIds; await this.settle()) {
+    const replayIds = await this.append(changes.map(({ input }) => input));
+    this.published.push(...changes.map(({ version }, index) => ({ ...version, replayId: replayIds[index] ?? 0 })));
+  }
+
+  /** No rule sends a delete, but it frees the record's key and supersedes what is held. */
+  private async delete(record: string) {
+    this.deleted.add(record);
+    await this.append([{ change: 'delete', id: record }]);
+  }
+
+  /** As a publisher does, it sends the same events again until they are acknowledged. */
+  private async append(inputs: object[]) {
+    for (;;) {
       const stream = streamNamed(this.engine, 'Opportunity');
       const events = new EventReader(stream.channel, { by: 'client:crm' }, this.clock.now()).readAll(inputs);
-      replayIds = await stream.append(events).catch((error) => this.unlessDead(error));
-      if (replayIds)
-        this.published.push(...versions.map((version, index) => ({ ...version, replayId: replayIds?.[index] ?? 0 })));
+      const replayIds = await stream.append(events).catch((error) => this.unlessDead(error));
+      await this.settle();
+      if (replayIds) return replayIds;
     }
   }
 
@@ -168,11 +203,12 @@ export class Simulation {
     if (!this.life.dead) throw error;
   }
 
-  /** Ends the faults. From then on an admin only re-queues dead letters: all else must drain on its schedule. */
+  /** Ends the faults, and makes every record whole. From then on an admin only re-queues dead letters: all else must drain on its schedule. */
   private async recover() {
     this.life.fuse = Number.POSITIVE_INFINITY;
     this.listener.mood = 'well';
     this.listener.poisoned.clear();
+    for (const record of [...this.deleted, ...this.incomplete]) await this.publish(1, () => record, 0);
     await this.call('resumeDestination', { name: 'erp' });
     for (let hour = 0; hour < 3; hour++) {
       await this.settle();
