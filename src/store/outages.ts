@@ -30,10 +30,11 @@ export async function lastMarkedBy(tx: Transaction, outbox: number, cutoff: numb
   return seq;
 }
 
+/** `due <> -1` is `due IS NOT NULL` in a form that keeps SQLite from walking the index of all that is due. */
 async function updateChunk(tx: Transaction, outbox: number, assignments: Sql, condition: Sql): Promise<string[]> {
   const rows = await tx.query<{ record: string }>(sql`
     UPDATE parked SET ${assignments} WHERE outbox = ${outbox} AND seq IN (
-      SELECT seq FROM parked WHERE outbox = ${outbox} AND due IS NOT NULL AND ${condition}
+      SELECT seq FROM parked WHERE outbox = ${outbox} AND due <> -1 AND ${condition}
       ORDER BY first_failed LIMIT ${CHUNK})
     RETURNING record`);
   return rows.map((row) => row.record);

@@ -1,5 +1,5 @@
 import type { Transaction } from '../sql/database.ts';
-import { inList, lookUp, type Sql, sql } from '../sql/sql.ts';
+import { lookUp, type Sql, sql } from '../sql/sql.ts';
 
 // What admins do to rows. Each gives the record of every row that it changed, for the caller to restack.
 
@@ -10,7 +10,11 @@ async function update(tx: Transaction, outbox: number, assignments: Sql, conditi
   return rows.map((row) => row.record);
 }
 
-const among = (seqs: readonly number[], state: string): Sql => sql`seq ${inList(seqs)} AND state || '' = ${state}`;
+/** The condition goes in a subquery. Beside the seqs, it makes SQLite walk the whole outbox by an index that covers it. */
+const among = (outbox: number, seqs: readonly number[], condition: Sql): Sql => sql`seq IN (
+  SELECT seq FROM ${lookUp('parked', seqs, sql`outbox = ${outbox} AND seq = wanted`)} WHERE ${condition})`;
+
+const inState = (state: string): Sql => sql`state || '' = ${state}`;
 
 /** The messages start their schedule and their deadline again. */
 export function requeueRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
@@ -18,22 +22,22 @@ export function requeueRows(tx: Transaction, outbox: number, seqs: readonly numb
     tx,
     outbox,
     sql`state = 'pending', failures = 0, first_failed = NULL, refused = 0`,
-    among(seqs, 'dead'),
+    among(outbox, seqs, inState('dead')),
   );
 }
 
 export function releaseRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
-  return update(tx, outbox, sql`state = 'pending', code = NULL, reason = NULL`, among(seqs, 'held'));
+  return update(tx, outbox, sql`state = 'pending', code = NULL, reason = NULL`, among(outbox, seqs, inState('held')));
 }
 
 export function hurryRows(tx: Transaction, outbox: number, seqs: readonly number[], now: number): Promise<string[]> {
-  return update(tx, outbox, sql`due = ${now}`, sql`${among(seqs, 'pending')} AND due + 0 > ${now}`);
+  return update(tx, outbox, sql`due = ${now}`, among(outbox, seqs, sql`${inState('pending')} AND due + 0 > ${now}`));
 }
 
 const discarded = (now: number): Sql => sql`state = 'discarded', due = NULL, ended_at = ${now}`;
 
 export function discardRows(tx: Transaction, outbox: number, seqs: readonly number[], now: number): Promise<string[]> {
-  return update(tx, outbox, discarded(now), sql`seq ${inList(seqs)} AND ended_at + 0 IS NULL`);
+  return update(tx, outbox, discarded(now), among(outbox, seqs, sql`ended_at + 0 IS NULL`));
 }
 
 /** Discards every message of these records that is held, or waits behind another. */
