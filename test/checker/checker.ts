@@ -20,7 +20,7 @@ export interface Violation {
   detail: string;
 }
 
-export const name = ({ record, n }: Version) => `${record}#${n}`;
+const name = ({ record, n }: Version) => `${record}#${n}`;
 
 function* lost({ published, seen, undelivered }: History): Generator<Violation> {
   const delivered = new Set(seen.filter(({ acknowledged }) => acknowledged).map(name));

@@ -8,30 +8,24 @@ const seed = Number(process.env.POSTRIDER_FAULTS_SEED ?? 1);
 const faults = Number(process.env.POSTRIDER_FAULTS_COUNT ?? FAULTS.length);
 const events = Number(process.env.POSTRIDER_FAULTS_EVENTS ?? 50_000);
 
-test(`three nodes keep the promises through ${faults} faults and ${events} events (seed ${seed})`, {
+test(`three nodes keep the promises through ${faults} faults and at least ${events} events (seed ${seed})`, {
   timeout: 300_000 + faults * PATIENCE + events,
 }, async () => {
-  const rig = await startRig(seed, Math.min(Math.ceil(events / faults / 10), 1000));
+  const rig = await startRig(seed);
   const { load, random, nodes } = rig;
   const firstRound = [...FAULTS];
   const weighted = FAULTS.flatMap((fault) => Array(fault.weight).fill(fault));
   const tally: Record<string, number> = {};
 
-  // Each fault lands in a burst at full speed. Between bursts events trickle, so that a recovery shows.
-  let burstEnd = 0;
   let striking = true;
   async function publish() {
-    while (striking || load.published.length < events) {
-      await load.publishBatch();
-      if (striking && load.published.length > burstEnd) await sleep(500);
-    }
+    while (striking || load.published.length < events) await load.publishBatch().then(() => load.keepPace());
   }
 
   async function strike() {
+    await load.flowing(PATIENCE);
     for (let count = 1; count <= faults; count++) {
       const fault = firstRound.splice(random.below(firstRound.length), 1)[0] ?? random.pick(weighted);
-      burstEnd = Math.max((events * count) / faults, load.published.length + 2000);
-      await load.flowing(PATIENCE);
       await sleep(random.below(200));
       const started = Date.now();
       await fault.strike(rig);

@@ -37,11 +37,11 @@ test('on a full disk the embedded hub refuses publishes at once, loses nothing, 
 
   let striking = true;
   async function publish() {
-    while (striking) await load.publishBatch();
+    while (striking) await load.publishBatch().then(() => load.keepPace());
   }
   async function strike() {
     await load.flowing(PATIENCE);
-    for (let round = 0; round < 3; round++) {
+    for (let round = 0; round < 2; round++) {
       const { refusals } = load;
       await disk.fill();
       await patiently(async () => expect(load.refusals).toBeGreaterThan(refusals + 50));

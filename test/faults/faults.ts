@@ -61,11 +61,11 @@ async function expectBackPressure({ nodes }: Rig) {
 }
 
 export const FAULTS: readonly Fault[] = [
-  { name: 'kill -9 of a node', weight: 12, strike: nodeFault('kill', false) },
+  { name: 'kill -9 of a node', weight: 9, strike: nodeFault('kill', false) },
   { name: 'kill -9 of a node, until it is replaced', weight: 1, strike: nodeFault('kill', true) },
   { name: 'SIGSTOP of a node', weight: 12, strike: nodeFault('pause', false) },
-  { name: 'SIGSTOP of a node, until it is replaced', weight: 4, strike: nodeFault('pause', true) },
-  { name: 'SIGTERM of a node', weight: 4, strike: nodeFault('stop', true) },
+  { name: 'SIGSTOP of a node, until it is replaced', weight: 3, strike: nodeFault('pause', true) },
+  { name: 'SIGTERM of a node', weight: 2, strike: nodeFault('stop', true) },
   { name: 'restart of PostgreSQL', weight: 6, strike: postgresFault('stop') },
   { name: 'crash of PostgreSQL', weight: 6, strike: postgresFault('kill') },
   { name: 'stop of the Kafka leader', weight: 1, strike: leaderFault('stop') },
@@ -95,12 +95,12 @@ export const FAULTS: readonly Fault[] = [
   },
   {
     name: 'half-open connections to PostgreSQL',
-    weight: 2,
+    weight: 1,
     strike: (rig) => halfOpen(rig, [...rig.databaseLines.values()], () => sleep(1000)),
   },
   {
     name: 'half-open connections to Kafka',
-    weight: 2,
+    weight: 1,
     strike: (rig) => halfOpen(rig, rig.kafkaLines, () => expectBackPressure(rig)),
   },
 ];

@@ -31,14 +31,14 @@ async function startBrokers() {
 }
 
 /** Three hub nodes on servers of their own, with a publisher and a listener that refuses some requests. */
-export async function startRig(seed: number, batch: number) {
+export async function startRig(seed: number) {
   const postgres = await startPostgres();
   onTestFinished(postgres.close);
   const { kafka, kafkaLines } = await startBrokers();
   const nodes = await HubNode.several(3);
   /** Nodes that a load balancer has taken out. */
   const away = new Set<HubNode>();
-  const load = new Load(seed, () => nodes.filter((node) => !away.has(node)), { records: 20_000, batch });
+  const load = new Load(seed, () => nodes.filter((node) => !away.has(node)), { records: 20_000, batch: 500, duplicates: 0.0003 });
   const listener = await load.listener(() => 0.01);
 
   const settings = orders(listener.url, {

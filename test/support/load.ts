@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type History, name } from '../checker/checker.ts';
+import { vi } from 'vitest';
+import type { History } from '../checker/checker.ts';
 import type { HubClient } from './hub-client.ts';
 import { type Received, startListener } from './recording-listener.ts';
 import { SeededRandom } from './seeded-random.ts';
@@ -12,6 +13,9 @@ export class Load {
   refusals = 0;
   /** The longest that a hub took to answer 503, in milliseconds. */
   slowestRefusal = 0;
+  /** Each event carries the number of its batch. */
+  private batches = 0;
+  private newestSeen = 0;
   private readonly records = new Map<string, { n: number; key: string }>();
   private readonly random: SeededRandom;
 
@@ -19,7 +23,7 @@ export class Load {
     seed: number,
     /** The hubs to choose from for each request. */
     private readonly hubs: () => readonly HubClient[],
-    private readonly shape = { records: 2000, batch: 200 },
+    private readonly shape = { records: 2000, batch: 200, duplicates: 0.002 },
   ) {
     this.random = new SeededRandom(seed);
   }
@@ -31,6 +35,7 @@ export class Load {
       for (const { id, fields } of batch) {
         // A copy, since a slice of the request would keep all of it in memory.
         this.seen.push(structuredClone({ id, record: fields.Id, n: Number(fields.Amount), acknowledged }));
+        this.newestSeen = Math.max(this.newestSeen, Number(fields.StageName));
       }
       listener.requests.length = listener.accepted.length = 0;
       return acknowledged ? 'ack' : 'nack';
@@ -40,15 +45,13 @@ export class Load {
 
   /** Waits until an event that is published from now on has reached the listener. Something else must be publishing. */
   async flowing(timeout: number) {
-    const later = new Set<string>();
-    let published = this.published.length + this.shape.batch;
-    let seen = this.seen.length;
-    for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(50)) {
-      for (; published < this.published.length; published++) later.add(name(this.published[published]));
-      if (later.size === 0) continue;
-      for (; seen < this.seen.length; seen++) if (later.has(name(this.seen[seen]))) return;
-    }
-    throw new Error(`No new event got through in ${timeout} ms, of ${later.size} that were acknowledged`);
+    const { batches } = this;
+    await vi.waitUntil(() => this.newestSeen > batches, { timeout, interval: 50 });
+  }
+
+  /** Waits a while for the listener to catch up, so that a backlog does not grow without end. */
+  async keepPace() {
+    for (let waits = 0; waits < 100 && this.batches - this.newestSeen > 4; waits++) await sleep(20);
   }
 
   /** Sends one request, again and again under the same event IDs, until it is acknowledged. */
@@ -57,17 +60,18 @@ export class Load {
     const versions = Array.from({ length: shape.batch }, () => {
       const record = `r${random.below(shape.records)}`;
       const last = this.records.get(record) ?? { n: 0, key: record };
-      const key = random.chance(0.002) ? `r${random.below(shape.records)}` : random.chance(0.5) ? record : last.key;
+      const key = random.chance(shape.duplicates) ? `r${random.below(shape.records)}` : random.chance(0.5) ? record : last.key;
       this.records.set(record, { n: last.n + 1, key });
       return { record, n: last.n + 1, key };
     });
+    const StageName = String(++this.batches);
     const events = versions.map(({ record, n, key }) => {
       // The version keeps a request that was given up on, and that lands late, from taking a record backwards.
       return {
         id: record,
         eventId: `${record}#${n}`,
         version: n,
-        fields: { Name: record, Amount: n, OrderNumber__c: key },
+        fields: { Name: record, StageName, Amount: n, OrderNumber__c: key },
       };
     });
     for (;;) {
