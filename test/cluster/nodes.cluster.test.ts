@@ -142,12 +142,14 @@ test('a node that is cut off in the middle of a statement blocks no one, and com
   });
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([503, '1']);
   await sharedBy([other], TAKEOVER - 10_000);
-  await other.until({ delivered: 500 });
+  // The log can take an event without the store.
+  await cutOff.publish(deal('meanwhile'));
+  await other.until({ delivered: 501 });
 
   lineOf(cutOff).mend();
   await sharedBy(nodes);
   await cutOff.publish(deal('later'));
-  await cutOff.until({ delivered: 501 });
+  await cutOff.until({ delivered: 502 });
 });
 
 test('a node with an older config decides nothing, through a rolling upgrade and two kinds of rollback', async () => {

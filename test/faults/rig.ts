@@ -38,7 +38,11 @@ export async function startRig(seed: number) {
   const nodes = await HubNode.several(3);
   /** Nodes that a load balancer has taken out. */
   const away = new Set<HubNode>();
-  const load = new Load(seed, () => nodes.filter((node) => !away.has(node)), { records: 20_000, batch: 500, duplicates: 0.0003 });
+  const load = new Load(seed, () => nodes.filter((node) => !away.has(node)), {
+    records: 20_000,
+    batch: 500,
+    duplicates: 0.0003,
+  });
   const listener = await load.listener(() => 0.01);
 
   const settings = orders(listener.url, {

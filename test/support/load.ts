@@ -60,7 +60,11 @@ export class Load {
     const versions = Array.from({ length: shape.batch }, () => {
       const record = `r${random.below(shape.records)}`;
       const last = this.records.get(record) ?? { n: 0, key: record };
-      const key = random.chance(shape.duplicates) ? `r${random.below(shape.records)}` : random.chance(0.5) ? record : last.key;
+      const key = random.chance(shape.duplicates)
+        ? `r${random.below(shape.records)}`
+        : random.chance(0.5)
+          ? record
+          : last.key;
       this.records.set(record, { n: last.n + 1, key });
       return { record, n: last.n + 1, key };
     });
