@@ -24,7 +24,9 @@ async function runBackup(file: string, options: Options): Promise<void> {
   // Stopping this way removes the unfinished file.
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
-  const contents = await withSite(config, 'read', (site) => takeBackup(site, file, stop.signal));
+  const contents = await withSite(config, 'read', (site) => takeBackup(site, file, stop.signal)).catch((error) => {
+    throw stop.signal.aborted ? new Error('The backup was stopped, and left no file.') : error;
+  });
   report(options, contents, () => [`Wrote ${file}, with ${summary(contents)}.`]);
 }
 
