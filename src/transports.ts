@@ -2,8 +2,8 @@ import type { Destination } from './config/destination.ts';
 import { outboundMessageTransport } from './delivery/outbound-message/transport.ts';
 import type { Transport } from './delivery/transport.ts';
 import { ruleEventTransport } from './ingest/rule-events.ts';
-import { type Services, streamNamed } from './operations/services.ts';
 import { callbackSessions } from './salesforce/callback-sessions.ts';
+import { type Services, streamNamed } from './services/services.ts';
 
 /** Picks the transport for a destination's type. */
 export async function transportFor(destination: Destination, hub: Services): Promise<Transport> {

@@ -1,8 +1,8 @@
 import { v7 } from 'uuid';
 import type { Job } from '../cluster/ownership.ts';
 import { SECOND } from '../model/duration.ts';
-import type { Services } from '../operations/services.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import { addUnpublished, loadTopics, loadUnpublished, removeUnpublished } from '../store/alerts.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
 import { observe, observeFindings } from './observe.ts';

@@ -1,8 +1,8 @@
 import { v7 } from 'uuid';
 import type { Alert } from '../model/alert.ts';
 import { MINUTE, type Milliseconds, SECOND } from '../model/duration.ts';
-import type { Services } from '../operations/services.ts';
 import type { LoopBody, LoopStatus } from '../runtime/supervisor.ts';
+import type { Services } from '../services/services.ts';
 import { logAlert, publishAlerts } from './raise.ts';
 
 /** Failures that end sooner, as in a failover, are what restarts are for. */

@@ -1,7 +1,7 @@
 import { EventReader } from '../ingest/event-reader.ts';
 import { ALERTS, type Alert } from '../model/alert.ts';
 import { printable } from '../model/values.ts';
-import { type Services, streamNamed } from '../operations/services.ts';
+import { type Services, streamNamed } from '../services/services.ts';
 
 export function logAlert({ logger }: Pick<Services, 'logger'>, { kind, subject, text, count }: Alert): void {
   logger.warn({ alert: kind, subject, count }, text);

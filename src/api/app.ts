@@ -1,8 +1,8 @@
 import type { RequestListener } from 'node:http';
 import express, { type ErrorRequestHandler, type Router } from 'express';
 import { Problem } from '../model/problem.ts';
-import type { Services } from '../operations/services.ts';
 import type { SalesforceFace } from '../salesforce/face.ts';
+import type { Services } from '../services/services.ts';
 import { publishRoute } from './publish-route.ts';
 import { sendProblem } from './respond.ts';
 

@@ -6,9 +6,9 @@ import { messageOf, Problem } from '../model/problem.ts';
 import { isPlainObject } from '../model/values.ts';
 import { recorded } from '../operations/admin-actions.ts';
 import type { Operation } from '../operations/operation.ts';
-import type { Services } from '../operations/services.ts';
 import { OPERATIONS } from '../operations/table.ts';
 import { send, sendStream } from '../runtime/http.ts';
+import type { Services } from '../services/services.ts';
 
 async function readJsonObject(request: Request, response: Response): Promise<Record<string, unknown>> {
   const text = await readBody(request, response);

@@ -2,8 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { EventReader } from '../ingest/event-reader.ts';
 import { readBody } from '../ingest/read-body.ts';
 import { parseEvents } from '../ingest/request-body.ts';
-import { requireRight, type Services, streamNamed } from '../operations/services.ts';
 import { send } from '../runtime/http.ts';
+import { requireRight, type Services, streamNamed } from '../services/services.ts';
 
 /** `POST /v1/events/{name}`. It answers only once the events are durable. */
 export function publishRoute(

@@ -1,5 +1,5 @@
 import { messageOf, Problem } from '../model/problem.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import type { Transaction } from '../sql/database.ts';
 import { type Duplicate, identityOf, openCounts, reportDuplicates, resolveUnseen } from '../store/findings.ts';
 import { askFor, lockTask, saveTask, TASKS } from '../store/warehouse.ts';

@@ -1,7 +1,7 @@
 import type { Channel } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
 import type { Fields } from '../model/values.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { type Finding, identityOf } from '../store/findings.ts';

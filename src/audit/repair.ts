@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Problem } from '../model/problem.ts';
 import { quoted } from '../model/table-name.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import { readChannel } from '../store/channels.ts';
 import { loadRecords } from '../store/records.ts';
 import type { KeyQuery } from '../warehouse/key-query.ts';

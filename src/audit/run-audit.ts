@@ -1,6 +1,6 @@
 import { syncMirror } from '../mirror/mirror-requests.ts';
-import type { Services } from '../operations/services.ts';
 import { unique } from '../runtime/collections.ts';
+import type { Services } from '../services/services.ts';
 import { resolveUnaudited } from '../store/findings.ts';
 import { uncopiedFindings } from '../store/warehouse.ts';
 import { type Watcher, withSession } from '../warehouse/warehouse.ts';

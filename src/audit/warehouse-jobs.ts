@@ -1,5 +1,5 @@
 import type { Job } from '../cluster/ownership.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 
 export const ONE_MACHINE_ONLY =
   'A DuckDB file takes one process at a time, and nodes on other machines would each get a file of their own. ' +

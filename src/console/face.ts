@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import express, { type RequestHandler, Router } from 'express';
 import type { Client } from '../config/config.ts';
 import { Problem } from '../model/problem.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import { SCREEN_PATHS } from './protocol.ts';
 import { ConsoleSessions } from './session.ts';
 

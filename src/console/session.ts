@@ -5,10 +5,10 @@ import type { Client } from '../config/config.ts';
 import { bodyReader } from '../ingest/read-body.ts';
 import { Problem } from '../model/problem.ts';
 import type { Route } from '../operations/request.ts';
-import type { Services } from '../operations/services.ts';
 import { OPERATIONS, type OperationName } from '../operations/table.ts';
 import { send } from '../runtime/http.ts';
 import type { Sessions } from '../salesforce/sessions.ts';
+import type { Services } from '../services/services.ts';
 import { CONSOLE_HEADER, SESSION_PATH } from './protocol.ts';
 
 /** What the page is told when it is signed in. */

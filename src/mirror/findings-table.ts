@@ -15,7 +15,7 @@ import { stageFor } from '../warehouse/stage.ts';
 import { query, type Row } from '../warehouse/warehouse.ts';
 import type { Round } from './round.ts';
 
-export const FINDINGS_TABLE = layoutOf('POSTRIDER_FINDINGS', [
+const FINDINGS_TABLE = layoutOf('POSTRIDER_FINDINGS', [
   ...['SOURCE', 'OBJECT_NAME', 'KEY_NAME', 'KEY_TYPE', 'KEY_VALUE'].map((name) => ({ name, type: 'text' as const })),
   { name: 'ROW_COUNT', type: 'integer' },
   { name: 'FOUND_AT', type: 'datetime' },

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../model/duration.ts';
-import type { Services } from '../operations/services.ts';
 import { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import { askFor, readTask, TASKS } from '../store/warehouse.ts';
 import type { Watcher } from '../warehouse/warehouse.ts';
 

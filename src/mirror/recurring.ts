@@ -1,7 +1,7 @@
 import { raiseAlert } from '../alerts/raise.ts';
 import { MINUTE } from '../model/duration.ts';
-import type { Services } from '../operations/services.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import type { Transaction } from '../sql/database.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
 

@@ -1,6 +1,6 @@
 import type { WarehouseSettings } from '../config/sections/warehouse.ts';
-import type { Services } from '../operations/services.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import type { Transaction } from '../sql/database.ts';
 import type { Session } from '../warehouse/warehouse.ts';
 

@@ -1,5 +1,5 @@
 import { finderFor } from '../messages/selection.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { listOutboxes, type Outbox } from '../store/outboxes.ts';
 import { earliestDue } from '../store/parked-search.ts';

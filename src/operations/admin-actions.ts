@@ -3,9 +3,9 @@ import { z } from 'zod';
 import { toJson } from '../model/json.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import { isPlainObject, printable } from '../model/values.ts';
+import type { Services } from '../services/services.ts';
 import { beginAction, endAction, listActions } from '../store/admin-actions.ts';
 import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 
 /** Only a count: the rest of an answer may be records or replies, which have no place here. */
 function summary(result: unknown): string {

@@ -5,10 +5,10 @@ import { requestProbe } from '../messages/actions.ts';
 import type { MessageState } from '../messages/finder.ts';
 import { finderFor, findOutbox, isBuiltIn } from '../messages/selection.ts';
 import { Problem } from '../model/problem.ts';
+import { requireRight, type Services } from '../services/services.ts';
 import type { Reader, Transaction } from '../sql/database.ts';
 import { listOutboxes, lockOutbox, type Outbox, outboxTopic, updateOutbox } from '../store/outboxes.ts';
 import { isoTime, operation, term, timestamp } from './operation.ts';
-import { requireRight, type Services } from './services.ts';
 
 export const destinationSchema = z.object({
   name: z.string(),

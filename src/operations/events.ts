@@ -3,9 +3,9 @@ import { type Channel, fieldsJson } from '../model/channel.ts';
 import { CHANGES, type NumberedEvent } from '../model/event.ts';
 import { FIELD_TYPE_NAMES } from '../model/field-types.ts';
 import { RawJson } from '../model/json.ts';
+import { requireRight, streamNamed } from '../services/services.ts';
 import { readAccepted } from '../subscriber/accepted-events.ts';
 import { fields, isoTime, operation, pageSize, replayId, term, timestamp } from './operation.ts';
-import { requireRight, streamNamed } from './services.ts';
 
 export const eventSchema = z.object({
   replayId: z.int(),

@@ -5,6 +5,7 @@ import { Problem } from '../model/problem.ts';
 import type { StoredRecord } from '../model/record.ts';
 import { printable } from '../model/values.ts';
 import { unique } from '../runtime/collections.ts';
+import { requireRight, streamNamed } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { loadRecords } from '../store/records.ts';
@@ -13,7 +14,6 @@ import { loadIndexedKeys } from '../unicity/key-indexes.ts';
 import { type IndexedKey, type Key, keyValue } from '../unicity/key-value.ts';
 import { type Owner, ownersOf } from '../unicity/owners-of.ts';
 import { operation, term } from './operation.ts';
-import { requireRight, streamNamed } from './services.ts';
 
 type Parts = readonly (string | number | boolean | null)[];
 

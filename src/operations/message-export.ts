@@ -3,11 +3,11 @@ import { MESSAGE_STATES } from '../messages/finder.ts';
 import type { OutboxFilter } from '../messages/search.ts';
 import { finderFor, findOutbox, resolveSelection } from '../messages/selection.ts';
 import type { Value } from '../model/values.ts';
+import type { Services } from '../services/services.ts';
 import type { Parked } from '../store/parked.ts';
 import { type MessageView, valuesJson, viewMessages } from './message-view.ts';
 import { filters } from './messages.ts';
 import { operation, textStream } from './operation.ts';
-import type { Services } from './services.ts';
 
 const PAGE = 1000;
 const TEXTS = ['id', 'destination', 'record', 'state', 'code', 'reason', 'change', 'waitsFor'] as const;

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { WAITING_STATES } from '../messages/finder.ts';
 import type { OutboxFilter } from '../messages/search.ts';
 import { finderFor, resolveSelection } from '../messages/selection.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { countCauses } from '../store/parked-search.ts';
 import { isoTime, operation, term, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 
 const groupSchema = z.object({
   destination: z.string(),

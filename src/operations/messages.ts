@@ -5,11 +5,11 @@ import { finderFor, parseMessageId, resolveSelection, type Selection } from '../
 import { tagOf } from '../model/ids.ts';
 import { RawJson } from '../model/json.ts';
 import { Problem } from '../model/problem.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { attemptsOf } from '../store/attempts.ts';
 import { type MessageView, messageSchema, valuesJson, viewMessages } from './message-view.ts';
 import { count, fields, isoTime, operation, pageSize, term, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 
 export const filters = {
   state: z.enum(MESSAGE_STATES).optional(),
@@ -22,7 +22,7 @@ export const filters = {
 const selection = z.strictObject({ ids: z.array(term).max(10_000).optional(), ...filters });
 
 /** Messages are listed by destination, and oldest first within one. */
-export async function findMessages(
+async function findMessages(
   { config, clock }: Services,
   reader: Reader,
   { state, after, limit, ...wanted }: Selection & { state?: MessageState; after?: string; limit: number },

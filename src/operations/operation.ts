@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Client } from '../config/config.ts';
 import type { RawJson } from '../model/json.ts';
 import { findNonXmlCharacter } from '../model/xml-text.ts';
-import type { Services } from './services.ts';
+import type { Services } from '../services/services.ts';
 
 /** One thing that a caller can do. The routes, the OpenAPI document and the CLI's calls all come from these. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodType = z.ZodType> {

@@ -3,10 +3,10 @@ import { z } from 'zod';
 import { SECOND } from '../model/duration.ts';
 import { Names } from '../model/names.ts';
 import { Problem } from '../model/problem.ts';
+import type { Services } from '../services/services.ts';
 import { loadTopic, rowsState } from '../store/org-loads.ts';
 import { loadSource } from '../store/sources.ts';
 import { isoTime, operation, term, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 import { sourceNamed } from './sources.ts';
 
 const PATIENCE = 20 * SECOND;

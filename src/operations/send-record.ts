@@ -2,11 +2,11 @@ import { z } from 'zod';
 import { finderFor } from '../messages/selection.ts';
 import { queueRecord } from '../send/send-record.ts';
 import { Target } from '../send/target.ts';
+import { requireRight, streamNamed } from '../services/services.ts';
 import { caughtUp } from '../subscriber/caught-up.ts';
 import { duplicateWarning } from '../unicity/duplicate-warning.ts';
 import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
 import { operation, term } from './operation.ts';
-import { requireRight, streamNamed } from './services.ts';
 
 export const warning = z.string().nullable().describe('Set if the object or the table has open findings');
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Change, Event } from '../model/event.ts';
 import { Problem } from '../model/problem.ts';
+import { type Services, streamNamed } from '../services/services.ts';
 import { lockChannel, readChannel } from '../store/channels.ts';
 import {
   countSetAside,
@@ -12,7 +13,6 @@ import {
 import { settleFindings } from '../unicity/primary-keys.ts';
 import { eventSchema, viewEvent } from './events.ts';
 import { count, operation, pageSize, replayId, term } from './operation.ts';
-import { type Services, streamNamed } from './services.ts';
 
 export const setAsideSchema = eventSchema.extend({ code: z.enum(SET_ASIDE_CODES), reason: z.string() });
 

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Source } from '../config/sections/sources.ts';
 import { SECOND } from '../model/duration.ts';
 import { Problem } from '../model/problem.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import {
   countUnread,
@@ -15,7 +16,6 @@ import {
   type UnreadFilter,
 } from '../store/sources.ts';
 import { count, isoTime, operation, pageSize, replayId, term, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 
 const RETRY_PATIENCE = 20 * SECOND;
 

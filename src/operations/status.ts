@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { NODE_SILENCE } from '../cluster/ownership.ts';
 import { messageOf } from '../model/problem.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { currentConfig } from '../store/configs.ts';
@@ -10,7 +11,6 @@ import { countSetAside } from '../store/set-aside.ts';
 import type { Stream } from '../subscriber/stream.ts';
 import { destinationSchema, viewDestinations } from './destinations.ts';
 import { isoTime, operation, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 import { sourceSchema, viewSources } from './sources.ts';
 import { subscriberSchema, viewSubscribers } from './subscribers.ts';
 import { viewWarehouse, warehouseSchema } from './warehouse.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import type { Services } from '../services/services.ts';
+import type { Subscription } from '../services/subscribers.ts';
 import { isoTime, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 
 export const subscriberSchema = z.object({
   client: z.string(),
@@ -9,17 +10,6 @@ export const subscriberSchema = z.object({
   lag: z.int().describe('Replay IDs that it has yet to be sent'),
   since: timestamp,
 });
-
-export interface Subscription {
-  readonly client: string;
-  readonly since: number;
-  readonly position: number;
-  /** Shared by the subscriptions to one channel. */
-  readonly feed: { readonly name: string; latest(): Promise<number> };
-}
-
-/** The CometD subscriptions on this node. */
-export class Subscribers extends Set<Subscription> {}
 
 /** The furthest behind come first. */
 export async function viewSubscribers({ subscribers }: Services): Promise<z.output<typeof subscriberSchema>[]> {

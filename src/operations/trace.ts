@@ -7,6 +7,7 @@ import type { NumberedEvent } from '../model/event.ts';
 import { RawJson } from '../model/json.ts';
 import type { StoredRecord } from '../model/record.ts';
 import { asSalesforceId } from '../model/salesforce-id.ts';
+import { type Services, streamNamed } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { loadNotes } from '../store/event-notes.ts';
@@ -20,7 +21,6 @@ import { keyValue } from '../unicity/key-value.ts';
 import { eventSchema, viewEvent } from './events.ts';
 import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
 import { fields, operation, pageSize, term } from './operation.ts';
-import { type Services, streamNamed } from './services.ts';
 import { setAsideSchema } from './set-aside.ts';
 
 const MOST_RECORDS = 20;

@@ -4,12 +4,12 @@ import { runAudit } from '../audit/run-audit.ts';
 import { targetNamed, targetsOf } from '../audit/targets.ts';
 import { syncMirror } from '../mirror/mirror-requests.ts';
 import { messageOf } from '../model/problem.ts';
+import type { Services } from '../services/services.ts';
 import { countFindings } from '../store/findings.ts';
 import { requireWarehouse } from '../warehouse/read-table.ts';
 import { withSession } from '../warehouse/warehouse.ts';
 import { rowValues } from './findings.ts';
 import { operation, pageSize, term } from './operation.ts';
-import type { Services } from './services.ts';
 
 const counts = z.object({
   duplicatedValues: z.int(),

@@ -8,6 +8,7 @@ import type { WarehouseSettings } from '../config/sections/warehouse.ts';
 import { syncMirror } from '../mirror/mirror-requests.ts';
 import type { MirrorState } from '../mirror/object-mirror.ts';
 import { unique } from '../runtime/collections.ts';
+import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { listNodes } from '../store/owners.ts';
@@ -15,7 +16,6 @@ import { readTask, TASKS } from '../store/warehouse.ts';
 import { requireWarehouse } from '../warehouse/read-table.ts';
 import { showFinding } from './findings.ts';
 import { isoTime, operation, timestamp } from './operation.ts';
-import type { Services } from './services.ts';
 import { applyRepair, audit, keyCounts, previewRepair } from './unicity.ts';
 
 const error = z.string().nullable();

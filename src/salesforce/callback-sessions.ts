@@ -1,6 +1,6 @@
 import type { OutboundMessageDestination } from '../config/destination.ts';
 import { mayCarrySession } from '../config/sections/callback.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import { mintCallbackSession } from './sessions.ts';
 
 /** Each new token is a write to the store, so messages share one for this part of its life, which is added to it. */

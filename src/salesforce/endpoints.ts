@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import { cometdEndpoint } from './cometd/endpoint.ts';
 import { type Exchange, replyJson } from './exchange.ts';
 import { serveIdentity } from './login/identity.ts';

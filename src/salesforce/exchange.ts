@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toJson } from '../model/json.ts';
-import type { Services } from '../operations/services.ts';
 import { send } from '../runtime/http.ts';
+import type { Services } from '../services/services.ts';
 import type { Sessions } from './sessions.ts';
 
 export { readBody } from '../ingest/read-body.ts';

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import type { Endpoints } from './endpoints.ts';
 
 export interface SalesforceFace {

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Client } from '../config/config.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../model/duration.ts';
 import { Problem } from '../model/problem.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import {
   addSession,
   extendSession,

@@ -1,9 +1,9 @@
 import type { Source } from '../config/sections/sources.ts';
 import { SECOND } from '../model/duration.ts';
 import { messageOf } from '../model/problem.ts';
-import type { Services } from '../operations/services.ts';
 import { backoff } from '../runtime/backoff.ts';
 import { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import type { Fence } from '../store/owners.ts';
 import { retryTopic } from '../store/sources.ts';
 import { retryUnread } from './retry-unread.ts';

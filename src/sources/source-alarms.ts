@@ -1,6 +1,6 @@
 import { raiseAlert } from '../alerts/raise.ts';
 import { formatDuration, HOUR, MINUTE } from '../model/duration.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 import type { NotUnderstood } from './source-type.ts';
 
 const STALLED_AFTER = 5 * MINUTE;

@@ -1,5 +1,5 @@
 import type { Job } from '../cluster/ownership.ts';
-import type { Services } from '../operations/services.ts';
+import type { Services } from '../services/services.ts';
 
 export function sourceJobs(hub: Services): [name: string, job: Job][] {
   return hub.config.sources.all.map((source) => [

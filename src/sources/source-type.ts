@@ -1,7 +1,7 @@
 import type { Channel } from '../model/channel.ts';
 import type { Event } from '../model/event.ts';
-import type { Services } from '../operations/services.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Services } from '../services/services.ts';
 import type { FieldMaps } from './field-map.ts';
 import type { SourceIntake } from './source-intake.ts';
 

@@ -59,6 +59,7 @@ const UNICITY = [
     sighting BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 1, copied BIGINT NOT NULL DEFAULT 0)`,
   sql`CREATE INDEX findings_uncopied ON findings (id) WHERE copied < revision`,
   sql`CREATE INDEX findings_open ON findings (object, id) WHERE resolved_at IS NULL`,
+  sql`CREATE INDEX findings_open_by_age ON findings (id) WHERE resolved_at IS NULL`,
   sql`CREATE INDEX findings_resolved ON findings (resolved_at) WHERE resolved_at IS NOT NULL`,
 ];
 

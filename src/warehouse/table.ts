@@ -28,7 +28,7 @@ const KINDS: readonly [RegExp, ColumnKind][] = [
   [/^TIMESTAMP(_L?TZ| WITH TIME ZONE)$/, 'instant'],
 ];
 
-export function kindOf(type: string): ColumnKind {
+function kindOf(type: string): ColumnKind {
   return KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? 'other';
 }
 

@@ -2,7 +2,7 @@ import { childrenNamed, inherited, localName, namespaceOf, type XmlNode } from '
 import type { XmlName } from '../soap-call.ts';
 import { type Contract, targetNamespace } from './contract.ts';
 
-export const XSD = 'http://www.w3.org/2001/XMLSchema';
+const XSD = 'http://www.w3.org/2001/XMLSchema';
 const BUILT_IN = new Set([XSD, 'http://schemas.xmlsoap.org/soap/encoding/']);
 
 /** A declared element or attribute. */

@@ -1,6 +1,6 @@
 import type { Client } from '../../config/config.ts';
 import { Problem } from '../../model/problem.ts';
-import type { Subscription } from '../../operations/subscribers.ts';
+import type { Subscription } from '../../services/subscribers.ts';
 import { ALL_EVENTS, invalidReplayId, NEW_EVENTS, STOP } from './bayeux.ts';
 import type { Feed } from './feed.ts';
 import type { FeedSource } from './feed-source.ts';

@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import type { Client } from '../../config/config.ts';
 import { bodyReader } from '../../ingest/read-body.ts';
 import { Problem } from '../../model/problem.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import { API_VERSION, type Exchange, reply, replyJson } from '../exchange.ts';
 import { tokenOf } from '../sessions.ts';
 import { BayeuxError, type BayeuxMessage, failure, MAX_BODY_BYTES, parseMessages, STOP } from './bayeux.ts';

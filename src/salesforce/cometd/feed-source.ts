@@ -1,7 +1,7 @@
 import type { ReadLimit } from '../../log/event-log.ts';
 import type { Channel } from '../../model/channel.ts';
 import { SECOND } from '../../model/duration.ts';
-import { type Services, streamNamed } from '../../operations/services.ts';
+import { type Services, streamNamed } from '../../services/services.ts';
 import { readChannel } from '../../store/channels.ts';
 import { oldestOf, readAcceptedOnce } from '../../subscriber/accepted-events.ts';
 import { streamedName } from '../event-schema.ts';

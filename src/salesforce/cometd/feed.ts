@@ -1,5 +1,5 @@
 import { SECOND } from '../../model/duration.ts';
-import { type Services, streamNamed } from '../../operations/services.ts';
+import { type Services, streamNamed } from '../../services/services.ts';
 import { restrictedChannel, START_AGAIN } from './bayeux.ts';
 import { bayeuxName, channelSource, type FeedSource } from './feed-source.ts';
 import type { Batch } from './page.ts';

@@ -1,4 +1,4 @@
-import { RELOADED, type Services } from '../../operations/services.ts';
+import { RELOADED, type Services } from '../../services/services.ts';
 import type { Cursor } from './cursor.ts';
 import { Feed } from './feed.ts';
 import { PageCache } from './page-cache.ts';

@@ -1,6 +1,6 @@
 import type { Client } from '../../config/config.ts';
 import { SECOND } from '../../model/duration.ts';
-import { RELOADED, type Services } from '../../operations/services.ts';
+import { RELOADED, type Services } from '../../services/services.ts';
 import { asSalesforceError } from '../salesforce-error.ts';
 import { REVOKED } from '../sessions.ts';
 import {

@@ -1,6 +1,6 @@
 import { Problem } from '../../model/problem.ts';
-import type { Services } from '../../operations/services.ts';
 import { groupBy } from '../../runtime/collections.ts';
+import type { Services } from '../../services/services.ts';
 import { type SharedRun, sharedFloor, sharedHead, sharedRunsAfter } from '../../store/shared-channel.ts';
 import type { AcceptedEvent } from '../../subscriber/accepted-events.ts';
 import { ChannelReader, type FeedSource, READ } from './feed-source.ts';

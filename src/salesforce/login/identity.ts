@@ -1,4 +1,4 @@
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import { type Caller, nameOf, publisherOf, userIdOf } from '../caller.ts';
 import { type Exchange, instanceUrl, replyJson, splitUrl } from '../exchange.ts';
 import { notFound } from '../salesforce-error.ts';

@@ -1,7 +1,7 @@
 import { SECOND } from '../../model/duration.ts';
 import { Problem } from '../../model/problem.ts';
 import { childNamed, type XmlNode } from '../../model/xml-tree.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import { type Caller, nameOf, publisherOf, userIdOf } from '../caller.ts';
 import { type Exchange, instanceUrl } from '../exchange.ts';
 import { SalesforceError } from '../salesforce-error.ts';

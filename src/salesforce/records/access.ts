@@ -2,7 +2,7 @@ import type { OutboundMessageDestination } from '../../config/config.ts';
 import type { Channel } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
 import { shown } from '../../model/values.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import { type Caller, hasRight, nameOf } from '../caller.ts';
 import type { Access } from '../describe.ts';
 import { SalesforceError } from '../salesforce-error.ts';

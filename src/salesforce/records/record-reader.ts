@@ -1,8 +1,8 @@
 import type { Channel } from '../../model/channel.ts';
 import { SECOND } from '../../model/duration.ts';
 import type { StoredRecord } from '../../model/record.ts';
-import { type Services, streamNamed } from '../../operations/services.ts';
 import { runsOf, unique } from '../../runtime/collections.ts';
+import { type Services, streamNamed } from '../../services/services.ts';
 import type { Reader } from '../../sql/database.ts';
 import { readChannel } from '../../store/channels.ts';
 import { type SizedRecord, sizedRecords, sizedRecordsAfter } from '../../store/record-search.ts';

@@ -1,7 +1,7 @@
 import type { Channel } from '../../model/channel.ts';
 import type { Event } from '../../model/event.ts';
-import { type Services, streamNamed } from '../../operations/services.ts';
 import { groupBy } from '../../runtime/collections.ts';
+import { type Services, streamNamed } from '../../services/services.ts';
 import type { Reader } from '../../sql/database.ts';
 import { type EventNote, loadNotes } from '../../store/event-notes.ts';
 import { loadRecords } from '../../store/records.ts';

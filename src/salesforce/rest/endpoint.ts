@@ -1,6 +1,6 @@
 import { parseJson } from '../../model/json.ts';
 import { messageOf } from '../../model/problem.ts';
-import { streamNamed } from '../../operations/services.ts';
+import { streamNamed } from '../../services/services.ts';
 import { type Exchange, readBody, replyJson } from '../exchange.ts';
 import { RECORD_ROUTES } from '../records/rest-routes.ts';
 import { SalesforceError } from '../salesforce-error.ts';

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Channel } from '../../model/channel.ts';
 import type { Event } from '../../model/event.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import type { Caller } from '../caller.ts';
 import type { SalesforceError } from '../salesforce-error.ts';
 

@@ -1,5 +1,5 @@
 import type { XmlNode } from '../../model/xml-tree.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import type { Caller } from '../caller.ts';
 
 export interface SoapRequest {

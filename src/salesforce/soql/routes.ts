@@ -1,7 +1,7 @@
 import type { Channel, Field } from '../../model/channel.ts';
 import type { Fields } from '../../model/values.ts';
-import type { Services } from '../../operations/services.ts';
 import { unique } from '../../runtime/collections.ts';
+import type { Services } from '../../services/services.ts';
 import { type Key, keysOf, keyValue, parentKeyName } from '../../unicity/key-value.ts';
 import { idForms } from '../records/identifiers.ts';
 import { type Found, RecordReader } from '../records/record-reader.ts';

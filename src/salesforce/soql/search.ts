@@ -1,5 +1,5 @@
 import { weightOf } from '../../model/event.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import type { Asker } from '../records/access.ts';
 import { KeptResult } from './kept-result.ts';
 import type { Plan } from './plan.ts';

@@ -1,6 +1,6 @@
 import { raiseAlert } from '../../alerts/raise.ts';
 import { KafkaError } from '../../log/kafka/kafka-error.ts';
-import type { Services } from '../../operations/services.ts';
+import type { Services } from '../../services/services.ts';
 import type { Position } from '../../store/sources.ts';
 import type { SourceIntake } from '../source-intake.ts';
 import type { Layout, Partition, SourceTopic } from './source-topic.ts';

@@ -1,8 +1,8 @@
 import type { KafkaSource } from '../../config/sections/sources/kafka.ts';
 import { KafkaError } from '../../log/kafka/kafka-error.ts';
 import { SECOND } from '../../model/duration.ts';
-import type { Services } from '../../operations/services.ts';
 import type { Loop } from '../../runtime/loop.ts';
+import type { Services } from '../../services/services.ts';
 import type { SourceIntake } from '../source-intake.ts';
 import type { NotUnderstood, Reading, SourceReader, SourceType } from '../source-type.ts';
 import { lastValues } from './inheritance.ts';
