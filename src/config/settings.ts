@@ -6,6 +6,19 @@ import type { Path, Report } from './config-error.ts';
 
 // The building blocks of the file's schema. Every value reaches them as text.
 
+declare module 'zod' {
+  /** What the JSON Schema and docs/configuration.md need to know, beside a setting's description. */
+  interface GlobalMeta {
+    /** What to call a value that is text of a certain form. */
+    kind?: string;
+    /** A schema of the other spellings that a `preprocess` takes. To name its type here would be circular. */
+    shorthand?: unknown;
+  }
+}
+
+/** A key with no value after it. */
+export const nothing = z.literal('');
+
 /** A map with fixed keys. For an unknown key, the error holds one hint a line, in the order of the keys. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
@@ -29,12 +42,17 @@ export function named<Item extends z.ZodType>(
       seen.set(key.toLowerCase(), key);
     }
   });
-  return z.preprocess((value) => (value === '' ? {} : value), entries).default({});
+  return z
+    .preprocess((value) => (value === '' ? {} : value), entries)
+    .meta({ shorthand: nothing })
+    .default({});
 }
 
 /** A list, where one item may stand alone. */
 export function list<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item));
+  return z
+    .preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item))
+    .meta({ shorthand: item });
 }
 
 export function nonEmptyList<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
@@ -70,13 +88,16 @@ export function duration(max: Milliseconds): z.ZodType<Milliseconds, string> {
     .string()
     .regex(DURATION, 'Must be a duration with a unit, such as 200ms, 15s, 60m, 24h or 7d.')
     .transform((value) => parseDuration(value) as Milliseconds)
-    .refine((value) => value > 0 && value <= max, `Must be more than zero, and at most ${formatDuration(max)}.`);
+    .refine((value) => value > 0 && value <= max, `Must be more than zero, and at most ${formatDuration(max)}.`)
+    .meta({ kind: `duration to ${formatDuration(max)}` });
 }
 
-export const httpUrl = z.url({
-  protocol: /^https?$/,
-  error: (issue) => (issue.input === undefined ? undefined : 'Must be a URL that starts with http:// or https://.'),
-});
+export const httpUrl = z
+  .url({
+    protocol: /^https?$/,
+    error: (issue) => (issue.input === undefined ? undefined : 'Must be a URL that starts with http:// or https://.'),
+  })
+  .meta({ kind: 'URL' });
 
 const KINDS: Record<string, string> = { string: 'a single value', array: 'a list such as [a, b]' };
 

@@ -15,6 +15,7 @@ export class YamlSource {
   private readonly lines = new LineCounter();
   private readonly document: Document;
   private readonly mistakes: Mistake[] = [];
+  private content: unknown;
 
   constructor(
     private readonly file: string,
@@ -36,8 +37,8 @@ export class YamlSource {
     this.throwIfMistaken();
   }
 
-  /** The content, with `${NAME}` read from the environment after parsing, so that a value is never taken for YAML. */
-  read(env: Environment): unknown {
+  /** The content or a part of it. `${NAME}` is read after parsing, so that a value is never taken for YAML. */
+  read(env: Environment, at: Path = []): unknown {
     const expand = (value: unknown, path: Path): unknown => {
       if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index]));
       if (isPlainObject(value)) {
@@ -49,9 +50,13 @@ export class YamlSource {
         return env[name] ?? '';
       });
     };
-    const content = expand(this.document.toJS(), []);
+    const content = expand(this.unexpanded(at), at);
     this.throwIfMistaken();
     return content;
+  }
+
+  keysAt(path: Path): string[] {
+    return Object.keys(this.unexpanded(path) ?? {});
   }
 
   readonly report: Report = (path, message) => {
@@ -65,6 +70,11 @@ export class YamlSource {
       this.file,
       this.mistakes.toSorted((a, b) => a.line - b.line),
     );
+  }
+
+  private unexpanded(path: Path): unknown {
+    this.content ??= this.document.toJS();
+    return path.reduce<unknown>((value, key) => (isPlainObject(value) ? value[key] : undefined), this.content);
   }
 
   /** The line of the deepest part of the path that is in the file. */

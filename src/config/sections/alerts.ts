@@ -9,17 +9,19 @@ import { duration, list, section, text } from '../settings.ts';
 import { routeTo } from './rules.ts';
 
 export const alertsSchema = section({
-  to: list(text).default([]),
-  groupFor: duration(7 * DAY).prefault('1h'),
-  heldFor: duration(7 * DAY).prefault('1h'),
+  to: list(text).default([]).describe('The destinations that get every alert.'),
+  groupFor: duration(7 * DAY)
+    .prefault('1h')
+    .describe('How long more of the same is gathered into one later alert.'),
+  heldFor: duration(7 * DAY)
+    .prefault('1h')
+    .describe('A message that is held for longer raises an alert.'),
 }).prefault({});
 
 export interface AlertSettings {
   /** What `alerts.to` amounts to. */
   readonly rules: readonly Rule[];
-  /** How long more of the same is gathered into one later alert. */
   readonly groupFor: Milliseconds;
-  /** A message that is held for longer raises an alert. */
   readonly heldFor: Milliseconds;
 }
 

@@ -8,10 +8,12 @@ import type { Resolver } from '../resolver.ts';
 import { duration, list, section, text } from '../settings.ts';
 
 export const callbackSchema = section({
-  read: list(text).default([]),
-  write: list(text).default([]),
-  client: text.optional(),
-  validFor: duration(7 * DAY).prefault('2h'),
+  read: list(text).default([]).describe('The objects that the listener may read.'),
+  write: list(text).default([]).describe('The objects that it may create, change and delete.'),
+  client: text.optional().describe('The client as which it logs in, if it does not use the SessionId.'),
+  validFor: duration(7 * DAY)
+    .prefault('2h')
+    .describe('How long a SessionId is good after the send.'),
 });
 
 /** What a destination's listener may do when it calls back. */

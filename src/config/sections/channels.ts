@@ -9,28 +9,46 @@ import { apiName, flag, label, named, nonEmptyList, section, text } from '../set
 
 const fields = named(
   apiName,
-  z.preprocess(
-    (value) => (typeof value === 'string' ? { type: value } : value),
-    section({
-      type: z.enum(FIELD_TYPE_NAMES),
-      required: flag.default(false),
-      owner: text.optional(),
-      references: text.optional(),
-      childList: apiName.optional(),
-    }),
-  ),
-);
+  z
+    .preprocess(
+      (value) => (typeof value === 'string' ? { type: value } : value),
+      section({
+        type: z.enum(FIELD_TYPE_NAMES).describe('The type of its values. A picklist is text.'),
+        required: flag.default(false).describe('Refuses a whole record that lacks it.'),
+        owner: text.optional().describe('The destination whose listener alone may change it.'),
+        references: text.optional().describe('For an id, the object that it points to.'),
+        childList: apiName.optional().describe("The name of the parent's list of these records, in SOQL."),
+      }),
+    )
+    .meta({ shorthand: z.enum(FIELD_TYPE_NAMES) }),
+).describe('The fields, by name. A type alone will do, as in Amount: number.');
 
-const idStyle = z.enum(['uuid', 'salesforce']).default('uuid');
+const idStyle = z
+  .enum(['uuid', 'salesforce'])
+  .default('uuid')
+  .describe("The form of record IDs: any text, with a UUID where none is given, or Salesforce's 18 characters.");
 const key = section({
-  fields: nonEmptyList(text),
-  onDuplicate: z.enum(['hold', 'warn']).default('hold'),
-  ignoreCase: flag.default(false),
-  trim: flag.default(false),
+  fields: nonEmptyList(text).describe('The fields whose values together must be unique.'),
+  onDuplicate: z
+    .enum(['hold', 'warn'])
+    .default('hold')
+    .describe("Whether a duplicate's messages are held, or sent with only a finding."),
+  ignoreCase: flag.default(false).describe('Compares text in any letter case.'),
+  trim: flag.default(false).describe('Ignores spaces round a value.'),
 });
 
-export const objectsSchema = named(apiName, section({ id: idStyle, fields, keys: named(label, key) }));
-export const eventsSchema = named(apiName, section({ id: idStyle, fields, orderBy: text.optional() }));
+export const objectsSchema = named(
+  apiName,
+  section({ id: idStyle, fields, keys: named(label, key).describe('What must be unique among the records, by name.') }),
+);
+export const eventsSchema = named(
+  apiName,
+  section({
+    id: idStyle,
+    fields,
+    orderBy: text.optional().describe('Events with the same value of this field are delivered in order.'),
+  }),
+);
 
 /** What a field may refer to. */
 type KnownNames = Record<'objects' | 'destinations', Names<{ name: string }>>;

@@ -12,13 +12,17 @@ const SHORTEST_EXPOSED_SECRET = 16;
 export const clientsSchema = named(
   label,
   section({
-    secret: text.regex(/^[!-~]*$/, 'A secret travels in a header, so it has only ASCII characters and no spaces.'),
-    admin: flag.default(false),
-    readOnly: flag.default(false),
-    allow: nonEmptyList(addressRange).optional(),
-    certificate: text.optional(),
-    publish: list(text).default([]),
-    subscribe: list(text).default([]),
+    secret: text
+      .regex(/^[!-~]*$/, 'A secret travels in a header, so it has only ASCII characters and no spaces.')
+      .describe('Its bearer token, OAuth secret and password. Beyond loopback, at least 16 characters.'),
+    admin: flag.default(false).describe('May do everything.'),
+    readOnly: flag.default(false).describe('May see all that an admin sees, and change nothing.'),
+    allow: nonEmptyList(addressRange)
+      .optional()
+      .describe('The addresses and ranges from which it may call. By default, any.'),
+    certificate: text.optional().describe('The name that its client certificate must have.'),
+    publish: list(text).default([]).describe('The objects and events that it may publish.'),
+    subscribe: list(text).default([]).describe('The objects and events that it may read and subscribe to.'),
   }),
 );
 

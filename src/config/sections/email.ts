@@ -5,9 +5,9 @@ import type { Channel } from '../../model/channel.ts';
 import { isLoopback } from '../../model/loopback.ts';
 import type { EmailDestination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
-import { list, nonEmptyList, section, text, wholeNumber } from '../settings.ts';
-import { singlePolicyShape } from './delivery-policy.ts';
-import { type Basis, fieldsIn, requireDeleteMarker, resolveTemplate } from './message-fields.ts';
+import { list, nonEmptyList, section, text } from '../settings.ts';
+import { concurrency, singlePolicyShape } from './delivery-policy.ts';
+import { type Basis, fieldsIn, requireDeleteMarker, resolveTemplate, sentObject } from './message-fields.ts';
 import { optionalTlsSchema, resolveTls } from './tls.ts';
 
 const ADDRESS = /[^\s<>@,;{}]+@[^\s<>@,;{}]+/.source;
@@ -20,18 +20,23 @@ const address = z
 
 export const emailSchema = section({
   type: z.literal('email'),
-  url: z.url({ protocol: /^smtps?$/, hostname: /./, error: 'Must be a URL such as smtp://mail.example.com:587.' }),
-  object: text.default(ALERTS.name),
-  auth: section({ username: text, password: text }).optional(),
+  url: z
+    .url({ protocol: /^smtps?$/, hostname: /./, error: 'Must be a URL such as smtp://mail.example.com:587.' })
+    .meta({ kind: 'URL' })
+    .describe('The mail server, as smtp://host:587 or smtps://host:465.'),
+  object: sentObject.default(ALERTS.name),
+  auth: section({ username: text.describe("The user's name."), password: text.describe("The user's password.") })
+    .optional()
+    .describe('The login at the mail server.'),
   tls: optionalTlsSchema,
-  from: address,
-  to: nonEmptyList(address),
-  cc: list(address).default([]),
-  subject: text.optional(),
-  text: text.optional(),
+  from: address.describe("The sender's address."),
+  to: nonEmptyList(address).describe('The recipients.'),
+  cc: list(address).default([]).describe('Who gets a copy.'),
+  subject: text.optional().describe('A template for the subject.'),
+  text: text.optional().describe('A template for the plain text. By default, the alert or the fields.'),
   ...singlePolicyShape,
   // Mail services allow few connections at once.
-  concurrency: wholeNumber(1, 256).default(2),
+  concurrency: concurrency.default(2),
 });
 
 function usualWording(channel: Channel): { subject: string; text: string } {

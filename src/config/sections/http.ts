@@ -21,7 +21,8 @@ const size = z
   .string()
   .regex(SIZE, 'Must be a size such as 64KB or 4MB.')
   .transform((value) => Number.parseInt(value, 10) * (/K/i.test(value) ? 1024 : 1024 ** 2))
-  .refine((bytes) => bytes <= MAX_SIZE, 'Must be at most 64MB.');
+  .refine((bytes) => bytes <= MAX_SIZE, 'Must be at most 64MB.')
+  .meta({ kind: 'size' });
 
 // A secret that was read from a file often ends in a line break.
 const headerText = z
@@ -44,42 +45,49 @@ const signingSecret = z
 const authSchema = oneOf({
   basic: section({
     type: z.literal('basic'),
-    username: text.regex(/^[^:]*$/, 'Must have no colon.'),
-    password: z.string(),
+    username: text.regex(/^[^:]*$/, 'Must have no colon.').describe("The user's name."),
+    password: z.string().describe("The user's password."),
   }),
-  bearer: section({ type: z.literal('bearer'), token: headerText }),
+  bearer: section({ type: z.literal('bearer'), token: headerText.describe('A fixed bearer token.') }),
   oauth2: section({
     type: z.literal('oauth2'),
-    tokenUrl: httpUrl,
-    clientId: text,
-    clientSecret: text,
-    credentialsIn: z.enum(['header', 'body']).default('header'),
-    scope: text.optional(),
-    audience: text.optional(),
+    tokenUrl: httpUrl.describe('Where to get a token with the client credentials grant.'),
+    clientId: text.describe("The OAuth client's ID."),
+    clientSecret: text.describe("The OAuth client's secret."),
+    credentialsIn: z.enum(['header', 'body']).default('header').describe('Where the token request carries those two.'),
+    scope: text.optional().describe('The scope to ask for.'),
+    audience: text.optional().describe('The audience to ask for.'),
   }),
 });
 
 /** How any HTTP destination is reached. */
 export const connectionShape = {
-  proxy: httpUrl.optional(),
-  maxReplySize: size.optional(),
+  proxy: httpUrl.optional().describe('An HTTP proxy to go through.'),
+  maxReplySize: size.optional().describe('The largest reply, such as 64KB. By default, 1MB.'),
 };
 
 /** The settings of a destination that posts to a URL. */
 export const httpShape = {
-  url: httpUrl,
+  url: httpUrl.describe('Where requests go.'),
   tls: optionalTlsSchema,
-  auth: authSchema.optional(),
-  headers: named(headerName, headerText),
-  signingSecrets: nonEmptyList(signingSecret).optional(),
+  auth: authSchema.optional().describe('How the hub signs in.'),
+  headers: named(headerName, headerText).describe('More headers, by name.'),
+  signingSecrets: nonEmptyList(signingSecret)
+    .optional()
+    .describe('Signs each request with each of these, as Standard Webhooks says.'),
   ...connectionShape,
 };
 
 export const wsSecuritySchema = section({
-  username: text,
-  password: text,
-  passwordType: z.enum(['text', 'digest']).default('text'),
-}).optional();
+  username: text.describe("The token's user."),
+  password: text.describe("The token's password."),
+  passwordType: z
+    .enum(['text', 'digest'])
+    .default('text')
+    .describe('Whether the password is sent as it is, or as a digest.'),
+})
+  .optional()
+  .describe('Adds a WS-Security UsernameToken.');
 
 type Raw = z.output<z.ZodObject<typeof httpShape>> & {
   batchSize: number;

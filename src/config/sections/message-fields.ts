@@ -3,6 +3,10 @@ import { Names } from '../../model/names.ts';
 import { unique } from '../../runtime/collections.ts';
 import { CHANGE_TYPE, NOTIFICATION_ID, RECORD_ID, REPLAY_ID, type Template } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
+import { list, text } from '../settings.ts';
+
+export const sentObject = text.describe('The object or event whose messages it takes.');
+export const sentFields = list(text).optional().describe('The fields to send. By default, all.');
 
 /** What is known of a destination before its own settings are resolved. */
 export interface Basis {

@@ -7,16 +7,17 @@ import { clientTlsSchema, resolveTls } from './tls.ts';
 
 /** How to log in to a Salesforce org, or to another hub. Spread it into the section of whatever talks to one. */
 export const orgLoginShape = {
-  loginUrl: httpUrl,
-  clientId: text,
-  clientSecret: text.optional(),
-  username: text.optional(),
-  privateKeyPath: text.optional(),
-  audience: httpUrl.optional(),
+  loginUrl: httpUrl.describe("The org's My Domain, or another hub's address."),
+  clientId: text.describe("The connected app's consumer key, or a hub client's name."),
+  clientSecret: text.optional().describe('Its secret, for the client credentials flow.'),
+  username: text.optional().describe('The user, to log in with a JWT in place of clientSecret.'),
+  privateKeyPath: text.optional().describe('The PEM file of the RSA key that signs the JWT.'),
+  audience: httpUrl.optional().describe("The JWT's audience. By default, Salesforce's login or test host."),
   apiVersion: z
     .string()
     .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
-    .default('66.0'),
+    .default('66.0')
+    .describe("The version of the org's API to call."),
   tls: clientTlsSchema.optional(),
 };
 

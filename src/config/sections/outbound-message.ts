@@ -4,11 +4,11 @@ import { Names } from '../../model/names.ts';
 import { asSalesforceId, derivedSalesforceId } from '../../model/salesforce-id.ts';
 import { CHANGE_TYPE, type Client, type OutboundMessageDestination, RECORD_ID, REPLAY_ID } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
-import { list, section, text } from '../settings.ts';
+import { section, text } from '../settings.ts';
 import { callbackSchema, resolveCallback } from './callback.ts';
 import { policyShape } from './delivery-policy.ts';
 import { httpShape, resolveHttp, wsSecuritySchema } from './http.ts';
-import { type Basis, requireDeleteMarker } from './message-fields.ts';
+import { type Basis, requireDeleteMarker, sentFields, sentObject } from './message-fields.ts';
 
 export function salesforceId(prefix: string): z.ZodType<string, string> {
   return z
@@ -24,15 +24,18 @@ export const outboundMessageSchema = section({
   type: z.literal('outbound-message').optional(),
   ...httpShape,
   wsSecurity: wsSecuritySchema,
-  object: text,
-  fields: list(text).optional(),
-  idField: text.optional(),
-  actionId: salesforceId('04k').optional(),
+  object: sentObject,
+  fields: sentFields,
+  idField: text.optional().describe("A field to send as Id, in place of the record's own."),
+  actionId: salesforceId('04k')
+    .optional()
+    .describe('The ActionId, which listeners may check. By default, made from the name.'),
   apiVersion: z
     .string()
     .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
-    .default('66.0'),
-  callback: callbackSchema.optional(),
+    .default('66.0')
+    .describe('The version in EnterpriseUrl and PartnerUrl.'),
+  callback: callbackSchema.optional().describe('Lets the listener read and write records.'),
   ...policyShape,
 });
 

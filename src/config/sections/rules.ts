@@ -14,16 +14,19 @@ import { defaultPolicy } from './delivery-policy.ts';
 import { fieldsIn } from './message-fields.ts';
 import { findCycle } from './rule-cycles.ts';
 
-const publishSchema = section({ event: text, fields: named(apiName, text) });
+const publishSchema = section({
+  event: text.describe('The type of event.'),
+  fields: named(apiName, text).describe('A formula for each of its fields.'),
+});
 
 export const rulesSchema = named(
   label,
   section({
-    object: text,
-    on: nonEmptyList(z.enum(TRIGGERS)).default(['change']),
-    when: text.optional(),
-    send: list(text).default([]),
-    publish: publishSchema.optional(),
+    object: text.describe('The object or event that it watches.'),
+    on: nonEmptyList(z.enum(TRIGGERS)).default(['change']).describe('What fires it.'),
+    when: text.optional().describe('A Salesforce formula that must hold. By default, always.'),
+    send: list(text).default([]).describe('The destinations that get a message.'),
+    publish: publishSchema.optional().describe('A platform event to publish.'),
   }),
 );
 

@@ -4,7 +4,7 @@ import type { Resolver } from '../resolver.ts';
 import { apiName, list, named, section, text } from '../settings.ts';
 import { policyShape } from './delivery-policy.ts';
 import { checkProxy, connectionShape, requireTls } from './http.ts';
-import { type Basis, fieldsIn, resolveTemplate } from './message-fields.ts';
+import { type Basis, fieldsIn, resolveTemplate, sentObject } from './message-fields.ts';
 import { orgLoginShape, resolveOrgLogin } from './org-login.ts';
 import { optionalTlsSchema } from './tls.ts';
 
@@ -13,11 +13,13 @@ export const salesforceSchema = section({
   ...orgLoginShape,
   tls: optionalTlsSchema,
   ...connectionShape,
-  object: text,
-  sobject: apiName.optional(),
-  key: apiName.default(RECORD_ID.name),
-  fields: list(text).default([]),
-  map: named(apiName, z.string()),
+  object: sentObject,
+  sobject: apiName.optional().describe("The org's name for the object, if it differs."),
+  key: apiName
+    .default(RECORD_ID.name)
+    .describe("What finds the org's record: Id to update, or an external ID field to upsert."),
+  fields: list(text).default([]).describe('The fields to write under the same name.'),
+  map: named(apiName, z.string()).describe('A template for each other field of the org.'),
   ...policyShape,
 });
 

@@ -7,7 +7,7 @@ import type { Given } from '../wsdl/mapper.ts';
 import { resolveCall } from '../wsdl/operation.ts';
 import { singlePolicyShape } from './delivery-policy.ts';
 import { httpShape, resolveHttp, SECRET_NAME, wsSecuritySchema } from './http.ts';
-import { type Basis, fieldsIn, requireDeleteMarker } from './message-fields.ts';
+import { type Basis, fieldsIn, requireDeleteMarker, sentObject } from './message-fields.ts';
 
 const given: z.ZodType<Given> = z.lazy(() => z.union([z.string(), z.array(given), z.record(z.string(), given)]));
 
@@ -15,14 +15,19 @@ export const soapSchema = section({
   type: z.literal('soap'),
   ...httpShape,
   wsSecurity: wsSecuritySchema,
-  object: text,
-  wsdl: text.refine((path) => !/^https?:/i.test(path), 'Must be a file. Save the WSDL beside the config.'),
-  operation: text,
-  port: text.optional(),
-  soapVersion: z.enum(['1.1', '1.2']).optional(),
-  input: given.default(''),
-  soapHeaders: z.record(z.string(), given).default({}),
-  expect: z.record(z.string(), z.string()).default({}),
+  object: sentObject,
+  wsdl: text
+    .refine((path) => !/^https?:/i.test(path), 'Must be a file. Save the WSDL beside the config.')
+    .describe("The WSDL's file."),
+  operation: text.describe('The operation to call.'),
+  port: text.optional().describe("The WSDL's port. By default, the first that has the operation."),
+  soapVersion: z.enum(['1.1', '1.2']).optional().describe('Picks a port by its version of SOAP.'),
+  input: given.default('').describe("The request's content, as templates under the names of its elements."),
+  soapHeaders: z
+    .record(z.string(), given)
+    .default({})
+    .describe('The content of the header parts that the WSDL declares.'),
+  expect: z.record(z.string(), z.string()).default({}).describe('The text that elements of the reply must have.'),
   ...singlePolicyShape,
 });
 

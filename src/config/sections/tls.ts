@@ -4,18 +4,24 @@ import type { TlsFiles } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { section, text } from '../settings.ts';
 
-const tlsFilesSchema = section({ ca: text.optional(), cert: text.optional(), key: text.optional() });
+const tlsFilesSchema = section({
+  ca: text.optional().describe('The PEM file of the authorities to trust, in place of the public ones.'),
+  cert: text.optional().describe("The PEM file of the hub's client certificate."),
+  key: text.optional().describe('The PEM file of its private key.'),
+});
 
 /** `true` means TLS with the system's certificate authorities. */
-export const clientTlsSchema = z.preprocess(
-  (value) => (value === 'true' ? {} : value === 'false' ? undefined : value),
-  tlsFilesSchema.optional(),
-);
+export const clientTlsSchema = z
+  .preprocess((value) => (value === 'true' ? {} : value === 'false' ? undefined : value), tlsFilesSchema.optional())
+  .meta({ shorthand: z.enum(['true', 'false']) })
+  .describe('The files for TLS, or true for TLS with the public authorities.');
 
 /** As `clientTlsSchema`, where leaving it out and saying `false` mean different things. */
 export const optionalTlsSchema = z
   .preprocess((value) => (value === 'true' ? {} : value), z.literal('false').or(tlsFilesSchema))
-  .optional();
+  .meta({ shorthand: z.literal('true') })
+  .optional()
+  .describe('The files for TLS, or false to allow credentials without it.');
 
 function parsed<T>(pem: string | undefined, parse: (pem: string) => T, what: string, at: Resolver): T | undefined {
   try {

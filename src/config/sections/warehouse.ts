@@ -8,55 +8,80 @@ import { Names } from '../../model/names.ts';
 import { messageOf } from '../../model/problem.ts';
 import { TABLE_NAME, tableNameParts } from '../../model/table-name.ts';
 import type { Resolver } from '../resolver.ts';
-import { duration, flag, httpUrl, label, list, named, nonEmptyList, section, text } from '../settings.ts';
+import { duration, flag, httpUrl, label, list, named, nonEmptyList, nothing, section, text } from '../settings.ts';
 
-const key = z.preprocess(
-  (value) => (typeof value === 'string' || Array.isArray(value) ? { fields: value } : value),
-  section({
-    fields: nonEmptyList(text),
-    primary: flag.default(false),
-    ignoreCase: flag.default(false),
-    trim: flag.default(false),
-  }),
-);
+const key = z
+  .preprocess(
+    (value) => (typeof value === 'string' || Array.isArray(value) ? { fields: value } : value),
+    section({
+      fields: nonEmptyList(text).describe('The columns whose values together must be unique.'),
+      primary: flag.default(false).describe("Marks the table's primary key."),
+      ignoreCase: flag.default(false).describe('Compares text in any letter case.'),
+      trim: flag.default(false).describe('Ignores spaces round a value.'),
+    }),
+  )
+  .meta({ shorthand: list(text) });
 
-const table = z.preprocess(
-  (value) => (value === '' ? {} : value),
-  section({ keys: named(label, key), deleted: text.optional() }),
-);
+const table = z
+  .preprocess(
+    (value) => (value === '' ? {} : value),
+    section({
+      keys: named(label, key).describe(
+        'Its keys, by name; a list of columns will do. By default, those that the table declares.',
+      ),
+      deleted: text.optional().describe('The column that marks a row as deleted.'),
+    }),
+  )
+  .meta({ shorthand: nothing });
 
 const common = {
-  timeout: duration(DAY).prefault('1h'),
-  mirror: section({ objects: list(text).default([]), every: duration(7 * DAY).prefault('15m') }).prefault({}),
+  timeout: duration(DAY).prefault('1h').describe('How long one statement may take.'),
+  mirror: section({
+    objects: list(text).default([]).describe('The objects to copy. Their keys are audited too.'),
+    every: duration(7 * DAY)
+      .prefault('15m')
+      .describe('How often changes are merged.'),
+  })
+    .prefault({})
+    .describe('Copies records into tables.'),
   audit: section({
-    schedule: text.default('0 4 * * *'),
-    timezone: text.default('UTC'),
+    schedule: text.default('0 4 * * *').describe('When, as a cron pattern, or off.'),
+    timezone: text.default('UTC').describe("The schedule's time zone."),
     tables: named(
       z.string().regex(TABLE_NAME, 'A table is written TABLE, SCHEMA.TABLE or DATABASE.SCHEMA.TABLE.'),
       table,
-    ),
-  }).prefault({ tables: {} }),
+    ).describe('Other tables to audit, as TABLE, SCHEMA.TABLE or DATABASE.SCHEMA.TABLE.'),
+  })
+    .prefault({ tables: {} })
+    .describe('Looks for duplicate keys.'),
 };
 
 const snowflakeSchema = section({
   type: z.literal('snowflake'),
-  account: text,
-  username: text,
-  privateKeyPath: text.optional(),
-  privateKey: text.optional(),
-  privateKeyPass: text.optional(),
-  token: text.optional(),
-  database: text,
-  schema: text,
-  warehouse: text.optional(),
-  role: text.optional(),
-  accessUrl: httpUrl.optional(),
+  account: text.describe("The account's identifier, such as myorg-myaccount."),
+  username: text.describe("The user's name."),
+  privateKeyPath: text.optional().describe("The PEM file of the user's private key."),
+  privateKey: text.optional().describe('That key as PEM text, in place of the file.'),
+  privateKeyPass: text.optional().describe("The key's passphrase."),
+  token: text.optional().describe('An access token, in place of a key.'),
+  database: text.describe('The database of the mirror.'),
+  schema: text.describe('Its schema, which must exist.'),
+  warehouse: text.optional().describe("The virtual warehouse. By default, the user's."),
+  role: text.optional().describe("The role. By default, the user's."),
+  accessUrl: httpUrl.optional().describe("The account's address, if it is not the usual one."),
   ...common,
 });
 
 export const warehouseSchema = z.discriminatedUnion(
   'type',
-  [section({ type: z.literal('duckdb'), path: text.optional(), ...common }), snowflakeSchema],
+  [
+    section({
+      type: z.literal('duckdb'),
+      path: text.optional().describe("The database's file. By default, warehouse.duckdb in dataDir."),
+      ...common,
+    }),
+    snowflakeSchema,
+  ],
   'Must be duckdb or snowflake.',
 );
 

@@ -4,10 +4,18 @@ import { messageOf } from '../../model/problem.ts';
 import { unique } from '../../runtime/collections.ts';
 import type { Template, WebhookDestination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
-import { list, section, text, wholeNumber } from '../settings.ts';
-import { singlePolicyShape } from './delivery-policy.ts';
+import { section, text } from '../settings.ts';
+import { batchSize, singlePolicyShape } from './delivery-policy.ts';
 import { httpShape, resolveHttp, SECRET_NAME } from './http.ts';
-import { type Basis, fieldsIn, messageFields, requireDeleteMarker, resolveTemplate } from './message-fields.ts';
+import {
+  type Basis,
+  fieldsIn,
+  messageFields,
+  requireDeleteMarker,
+  resolveTemplate,
+  sentFields,
+  sentObject,
+} from './message-fields.ts';
 
 /** The kinds of text in which the hub knows how to keep a value from meaning anything. */
 const FORMATS = {
@@ -23,15 +31,22 @@ const formatOf = (contentType: string): Format | undefined =>
 export const webhookSchema = section({
   type: z.literal('webhook'),
   ...httpShape,
-  object: text.default(ALERTS.name),
-  method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE']).default('POST'),
-  fields: list(text).optional(),
-  body: z.string(`Must be text. Put single quotes round JSON: '{"text": "{{Name}}"}'`).optional(),
+  object: sentObject.default(ALERTS.name),
+  method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE']).default('POST').describe('The HTTP method.'),
+  fields: sentFields,
+  body: z
+    .string(`Must be text. Put single quotes round JSON: '{"text": "{{Name}}"}'`)
+    .optional()
+    .describe('A template for the body, in place of the usual JSON.'),
   contentType: text
     .refine(formatOf, 'Must be application/json, application/x-www-form-urlencoded or text/plain.')
-    .default('application/json'),
-  escape: z.enum(['slack', 'none']).optional(),
-  batchSize: wholeNumber(1, 100).default(1),
+    .default('application/json')
+    .describe("The body's type: JSON, a form or text/plain."),
+  escape: z
+    .enum(['slack', 'none'])
+    .optional()
+    .describe('How values are made harmless. By default, slack at slack.com.'),
+  batchSize: batchSize.default(1),
   ...singlePolicyShape,
 });
 

@@ -25,7 +25,10 @@ export interface SourceBase {
   readonly mappings: readonly FieldMapping[];
 }
 
-export const fieldMappingShape = { map: named(apiName, text), without: list(text).default([]) };
+export const fieldMappingShape = {
+  map: named(apiName, text).describe("The source's name for each field of the hub, where it differs."),
+  without: list(text).default([]).describe('Declared fields that the source does not supply.'),
+};
 
 export function resolveFieldMapping(
   channel: Channel,

@@ -8,13 +8,22 @@ import { type FieldMapping, fieldMappingShape, resolveFieldMapping, type SourceB
 
 export const kafkaSourceSchema = section({
   type: z.literal('kafka'),
-  topic: z.string().regex(/^[\w.-]{1,249}$/, 'A topic has up to 249 letters, digits, dots, - and _.'),
-  format: z.enum(['native', 'debezium']).default('native'),
-  decimals: z.literal('string').optional(),
-  object: text,
-  id: nonEmptyList(text).optional(),
+  topic: z
+    .string()
+    .regex(/^[\w.-]{1,249}$/, 'A topic has up to 249 letters, digits, dots, - and _.')
+    .describe('The topic to read.'),
+  format: z
+    .enum(['native', 'debezium'])
+    .default('native')
+    .describe("Events as the publish call takes them, or Debezium's changes."),
+  decimals: z
+    .literal('string')
+    .optional()
+    .describe('Says that Debezium writes decimals as text, where its messages have no schema.'),
+  object: text.describe('The object or event that it feeds.'),
+  id: nonEmptyList(text).optional().describe("The source's fields whose values make the record's ID."),
   ...fieldMappingShape,
-  brokers: kafkaSchema.shape.brokers.optional(),
+  brokers: kafkaSchema.shape.brokers.optional().describe("The topic's brokers. By default, the hub's own."),
   tls: kafkaSchema.shape.tls,
   sasl: kafkaSchema.shape.sasl,
 });

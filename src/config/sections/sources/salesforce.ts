@@ -5,7 +5,7 @@ import type { Channel } from '../../../model/channel.ts';
 import { Names } from '../../../model/names.ts';
 import { unique } from '../../../runtime/collections.ts';
 import type { Resolver } from '../../resolver.ts';
-import { apiName, list, named, section, text } from '../../settings.ts';
+import { apiName, list, named, nothing, section, text } from '../../settings.ts';
 import { type OrgLogin, orgLoginShape, resolveOrgLogin } from '../org-login.ts';
 import type { SourceContext } from '../sources.ts';
 import { type FieldMapping, fieldMappingShape, resolveFieldMapping, type SourceBase } from './field-mapping.ts';
@@ -13,11 +13,16 @@ import { type FieldMapping, fieldMappingShape, resolveFieldMapping, type SourceB
 export const salesforceSourceSchema = section({
   type: z.literal('salesforce'),
   ...orgLoginShape,
-  channels: list(text).default([]),
+  channels: list(text).default([]).describe("The org's channels, such as /data/AccountChangeEvent, or declared names."),
   objects: named(
     apiName,
-    z.preprocess((value) => value || {}, section({ from: apiName.optional(), ...fieldMappingShape })),
-  ),
+    z
+      .preprocess(
+        (value) => value || {},
+        section({ from: apiName.optional().describe("The org's name for it, if it differs."), ...fieldMappingShape }),
+      )
+      .meta({ shorthand: nothing }),
+  ).describe("How objects and events are fed, by the hub's name."),
 });
 
 /** An object or an event type of the org, and where the hub keeps it. */
