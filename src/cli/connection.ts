@@ -1,12 +1,17 @@
 import { existsSync, readFileSync } from 'node:fs';
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { type Command, Option } from 'commander';
-import { localUrl } from '../config/local-url.ts';
+import { localUrl, USUAL_ADDRESS } from '../config/local-url.ts';
 import { parseJson } from '../model/json.ts';
 import { messageOf } from '../model/problem.ts';
 import { requestFor } from '../operations/request.ts';
 import type { InputOf, OperationName, OutputOf } from '../operations/table.ts';
-import { configOption, readConfig } from './config-file.ts';
+import { configOption } from './config-file.ts';
 import { CommandError, EXIT } from './exit.ts';
+import { ROUTES } from './routes.ts';
+
+const CONNECT_TIMEOUT = 10_000;
 
 export interface ConnectionOptions {
   readonly config: string;
@@ -36,30 +41,41 @@ export class Connection {
   constructor(
     readonly url: string,
     readonly token: string,
+    private readonly pem?: Buffer,
   ) {}
 
   /** Throws a `CommandError` with the hub's own words if it refuses. */
   async call<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>> {
-    const response = await this.open(name, input);
-    const text = await response.text();
-    return (response.headers.get('content-type')?.includes('json') ? parseJson(text) : text) as OutputOf<Name>;
+    const { body } = await this.open(name, input);
+    const answer = await text(body);
+    return (body.headers['content-type']?.includes('json') ? parseJson(answer) : answer) as OutputOf<Name>;
   }
 
   /** Like `call`, but leaves the answer unread. */
-  async open<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<Response> {
-    const { target, body } = requestFor((await import('../operations/table.ts')).OPERATIONS[name], input);
+  async open<Name extends OperationName>(name: Name, input: InputOf<Name>): Promise<{ body: IncomingMessage }> {
+    const body = await this.send(requestFor(ROUTES[name], input)).catch((error) => {
+      const cause = error instanceof TypeError ? 'the address or the token is not valid' : messageOf(error);
+      throw new CommandError(`Cannot reach the hub at ${this.url} (${cause}). Is it running?`, EXIT.unreachable);
+    });
+    const status = body.statusCode as number;
+    if (status < 300) return { body };
+    const answer = await text(body);
+    const isProblem = body.headers['content-type']?.includes('problem+json');
+    const detail = isProblem ? JSON.parse(answer).detail : `${this.url} answered ${status}, not as a hub does.`;
+    throw new CommandError(detail, status === 503 || !isProblem ? EXIT.unreachable : EXIT.failed);
+  }
+
+  /** Loading `fetch` would take longer than most calls do. */
+  private async send({ target, body }: { target: string; body?: string }): Promise<IncomingMessage> {
+    const url = new URL(this.url + target);
+    const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
-    const response = await fetch(this.url + target, { method: body ? 'POST' : 'GET', headers, body }).catch(
-      (error: Error) => {
-        const cause = messageOf(error.cause ?? 'the address or the token is not valid');
-        throw new CommandError(`Cannot reach the hub at ${this.url} (${cause}). Is it running?`, EXIT.unreachable);
-      },
-    );
-    if (response.ok) return response;
-    const text = await response.text();
-    const isProblem = response.headers.get('content-type')?.includes('problem+json');
-    const detail = isProblem ? JSON.parse(text).detail : `${this.url} answered ${response.status}, not as a hub does.`;
-    throw new CommandError(detail, response.status === 503 || !isProblem ? EXIT.unreachable : EXIT.failed);
+    const options = { method: body ? 'POST' : 'GET', headers, cert: this.pem, key: this.pem, timeout: CONNECT_TIMEOUT };
+    return new Promise((resolve, reject) => {
+      const call = request(url, options, resolve).on('error', reject).end(body);
+      // An audit or a large re-queue answers only when it is done, however long that takes.
+      call.on('timeout', () => call.socket?.connecting && call.destroy(new Error('no connection in time')));
+    });
   }
 }
 
@@ -68,15 +84,15 @@ export async function connect({ config: file, url, token, cert }: ConnectionOpti
   if (!token && !existsSync(file)) {
     throw new CommandError(`There is no ${file} here. Name it with --config, or give --url and --token.`, EXIT.usage);
   }
-  const config = (url && token) || !existsSync(file) ? undefined : await readConfig(file);
-  const secret = token ?? config?.clients.find((client) => client.admin)?.secret;
+  const needsFile = !(url && token) && existsSync(file);
+  const configured = needsFile ? await (await import('./hub-address.ts')).hubAddress(file, !token) : undefined;
+  const secret = token ?? configured?.secret;
   if (!secret) throw new CommandError(`No client in ${file} is an admin. Give a secret with --token.`, EXIT.usage);
-  const pem = cert && readFileSync(cert);
-  // An audit or a large re-queue answers only when it is done, however long that takes.
-  const { Agent, setGlobalDispatcher } = await import('undici');
-  setGlobalDispatcher(new Agent({ headersTimeout: 0, connect: { cert: pem, key: pem } }));
-  return new Connection(
-    (url ?? localUrl(config?.listen ?? { host: '127.0.0.1', port: 8080 })).replace(/\/+$/, ''),
-    secret,
-  );
+  const pem = cert ? readFileSync(cert) : undefined;
+  if (pem) {
+    // Files are published with `fetch`.
+    const { Agent, setGlobalDispatcher } = await import('undici');
+    setGlobalDispatcher(new Agent({ connect: { cert: pem, key: pem } }));
+  }
+  return new Connection((url ?? configured?.url ?? localUrl(USUAL_ADDRESS)).replace(/\/+$/, ''), secret.trim(), pem);
 }
