@@ -99,7 +99,10 @@ function table(rows: readonly Row[]): string {
     ...(typed ? [types.join(', ')] : []),
   ]);
   const headings = ['Setting', 'Type', 'Default', 'Meaning', ...(typed ? ['For'] : [])];
-  return [headings, headings.map(() => '---'), ...cells].map((line) => `| ${line.join(' | ')} |`).join('\n');
+  const widths = headings.map((_, index) => Math.max(...[headings, ...cells].map((line) => line[index]?.length ?? 0)));
+  return [headings, widths.map((width) => '-'.repeat(width)), ...cells]
+    .map((line) => `| ${line.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join(' | ')} |`)
+    .join('\n');
 }
 
 export function configurationPage(): string {
