@@ -49,7 +49,15 @@ export const describeChannel = operation({
     kind: z.enum(['object', 'event']),
     idStyle: z.enum(['uuid', 'salesforce']),
     fields: z.array(z.object({ name: z.string(), type: z.enum(FIELD_TYPE_NAMES), required: z.boolean() })),
-    keys: z.array(z.object({ name: z.string(), fields: z.array(z.string()), onDuplicate: z.enum(['hold', 'warn']) })),
+    keys: z.array(
+      z.object({
+        name: z.string(),
+        fields: z.array(z.string()),
+        onDuplicate: z.enum(['hold', 'warn']),
+        ignoreCase: z.boolean(),
+        trim: z.boolean(),
+      }),
+    ),
   }),
   async run(hub, input, caller) {
     const { name, kind, idStyle, fields, keys } = streamNamed(hub, input.name).channel;
