@@ -24,7 +24,14 @@ async function relay(alter, answer = (response) => response.end()) {
     server.close().closeAllConnections();
     listener.close();
   });
-  return new Driver({ port: server.address().port, pid: process.pid, tally, listener, scale: 1, readyAfter: 0 });
+  return new Driver({
+    port: server.address().port,
+    server: { pid: process.pid },
+    tally,
+    listener,
+    scale: 1,
+    readyAfter: 0,
+  });
 }
 
 const load = { events: 30, perRequest: 10, connections: 2 };
