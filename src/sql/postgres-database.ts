@@ -4,6 +4,7 @@ import { SECOND } from '../model/duration.ts';
 import { messageOf, Problem } from '../model/problem.ts';
 import type { Signals } from '../runtime/signals.ts';
 import { type Database, type Insert, insertText, type Reader, type Transaction } from './database.ts';
+import { bigintArray, textArray } from './postgres-array.ts';
 import { PostgresRelay } from './postgres-relay.ts';
 import { runSession, type Step } from './session.ts';
 import { type Dialect, type List, type Param, raw, type Sql, sql } from './sql.ts';
@@ -14,7 +15,7 @@ const array = (values: List): Sql =>
 
 const dialect: Dialect = {
   placeholder: (position) => `$${position}`,
-  list: (values) => values,
+  list: (values) => (typeof values[0] === 'number' ? bigintArray(values) : textArray(values)),
   inList: (values) => sql`= ANY(${array(values)})`,
   listed: (values) => sql`unnest(${values.length === 0 ? sql`'{}'::text[]` : array(values)}) list(wanted)`,
   // OFFSET 0 keeps this an index probe for each value. As a plain join it got slower with every run on a growing table.
@@ -36,6 +37,8 @@ const SETTINGS = [
   'SET jit = off',
   // Statistics lag behind tables that grow this fast, and every query has an index meant for it.
   'SET enable_seqscan = off',
+  // The default, pglz, takes longer over a page of messages than all the rest of its transaction.
+  `SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`,
   // Every other level waits for the local disk, and may wait for standbys as the operator chose.
   `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`,
 ];
@@ -44,10 +47,13 @@ const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
 function insertQuery(into: Insert, values: readonly Param[]): pg.QueryConfig {
-  const columnTypes = Object.values(into.columns);
-  const columns = columnTypes.map((): Param[] => []);
-  values.forEach((value, index) => void columns[index % columns.length]?.push(value));
-  const arrays = columnTypes.map((type, index) => `$${index + 1}::${type}[]`);
+  const types = Object.values(into.columns);
+  const columns = types.map((type, column) => {
+    const cells: Param[] = [];
+    for (let index = column; index < values.length; index += types.length) cells.push(values[index] as Param);
+    return type === 'text' ? textArray(cells) : bigintArray(cells);
+  });
+  const arrays = types.map((type, index) => `$${index + 1}::${type}[]`);
   return { text: insertText(into, `SELECT * FROM unnest(${arrays.join(', ')})`), values: columns };
 }
 

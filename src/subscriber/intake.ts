@@ -39,14 +39,19 @@ export class Intake implements LocalSubscriber {
       const entries = run.length > 0 ? run : await this.fromLog();
       if (entries.length > 0) {
         this.position = (entries.at(-1) as StreamEntry).replayId;
-        this.pacing.wake();
         return entries;
       }
+      this.pacing.wake();
       const started = performance.now();
       await this.loop.idle(POLL);
       if (performance.now() - started > POLL - SECOND) this.logMayHaveMore = true;
     }
     return [];
+  }
+
+  /** Lets in the publishers that are waiting. Their work then overlaps the store's, not the subscriber's own. */
+  committing(): void {
+    setImmediate(this.pacing.wake);
   }
 
   room(): Promise<void> | undefined {

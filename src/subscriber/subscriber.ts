@@ -48,9 +48,11 @@ export class Subscriber {
     const intake = new Intake(stream, parts.events, loop, db.signals, cursor);
     try {
       for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
-        const rejections = await this.locked((tx, row) => {
+        const rejections = await this.locked(async (tx, row) => {
           if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
-          return new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, row);
+          const rejected = await new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, row);
+          intake.committing();
+          return rejected;
         });
         logRun(parts.logger, setup.name, entries, rejections);
         cursor = (entries.at(-1) as StreamEntry).replayId;
