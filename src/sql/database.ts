@@ -19,6 +19,8 @@ export interface Transaction extends Reader {
   run(statement: Sql): void;
   /** `values` holds the rows one after another, each in the order of the columns. */
   insertMany(into: Insert, values: readonly Param[]): void;
+  /** Sends the queued writes now, so that the database works on them while the caller prepares more. */
+  flush(): void;
   afterCommit(callback: () => void): void;
 }
 

@@ -3,7 +3,10 @@ import { type Param, raw, type Sql } from './sql.ts';
 
 export type Step = { readonly statement: Sql } | { readonly into: Insert; readonly values: readonly Param[] };
 
-/** Runs steps in order on one connection, and gives the rows of each. It rejects if any step fails. */
+/**
+ * Runs steps in order on one connection, behind those of earlier calls, and gives the rows of each. It rejects if any
+ * step fails, and from then on nothing of the transaction takes effect.
+ */
 export type Execute = (steps: readonly Step[]) => Promise<unknown[][]>;
 
 const COMMIT = raw('COMMIT');
@@ -13,6 +16,7 @@ class Session implements Transaction {
   private steps: Step[] = [];
   private nextTrip?: Promise<unknown[][]>;
   private lastTrip: Promise<unknown> = Promise.resolve();
+  private readonly flushes: Promise<unknown>[] = [];
   private readonly callbacks: (() => void)[] = [];
   private ended = false;
 
@@ -26,13 +30,22 @@ class Session implements Transaction {
     if (values.length > 0) this.steps.push({ into, values });
   }
 
+  flush(): void {
+    if (this.ended || this.nextTrip || this.steps.length === 0) return;
+    const trip = this.execute(this.steps.splice(0));
+    // The next query, or the commit, reports its failure.
+    trip.catch(() => {});
+    this.flushes.push(trip);
+  }
+
   async query<Row>(statement: Sql): Promise<Row[]> {
     const index = this.steps.push({ statement }) - 1;
-    // Each trip waits for the one before, so after a failure nothing more is sent, least of all COMMIT.
-    this.nextTrip ??= this.lastTrip.then(() => {
+    this.nextTrip ??= this.lastTrip.then(async () => {
       if (this.ended) throw new Error('The transaction has ended');
       this.nextTrip = undefined;
-      return this.execute(this.steps.splice(0));
+      const trip = this.execute(this.steps.splice(0));
+      await Promise.all([...this.flushes.splice(0), trip]);
+      return trip;
     });
     this.lastTrip = this.nextTrip;
     return (await this.nextTrip)[index] as Row[];

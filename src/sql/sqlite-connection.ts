@@ -9,12 +9,15 @@ export type SqliteStep =
 /** One statement for many rows saves most of the cost of crossing into SQLite. */
 const ROWS_A_STATEMENT = 32;
 
+const NEEDS_NO_TRANSACTION = /^(BEGIN|ROLLBACK|PRAGMA|EXPLAIN)/;
+
 /** A synchronous connection, meant to live in a worker thread. */
 export class SqliteConnection {
   private readonly db: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
 
-  constructor(file: string) {
+  /** `walPages` is how long the write-ahead log may grow before a commit stops to copy it into the file. */
+  constructor(file: string, walPages = 1000) {
     this.db = new Sqlite(file);
     this.db.pragma('journal_mode = WAL');
     this.db.pragma('synchronous = FULL');
@@ -22,15 +25,24 @@ export class SqliteConnection {
     this.db.pragma('fullfsync = ON');
     this.db.pragma('cache_size = -16000');
     this.db.pragma('temp_store = MEMORY');
-    // Rare checkpoints copy an index page once for many commits that changed it.
-    this.db.pragma('wal_autocheckpoint = 20000');
+    this.db.pragma(`wal_autocheckpoint = ${walPages}`);
     this.db.pragma(`journal_size_limit = ${128 * 1024 * 1024}`);
   }
 
+  /** A failure rolls back, and the writes that were sent behind it find no transaction and are refused. */
   execute(steps: readonly SqliteStep[]): unknown[][] {
-    return steps.map((step) =>
-      'into' in step ? this.insert(step.into, step.values) : this.run(step.text, step.params),
-    );
+    try {
+      return steps.map((step) => {
+        if (this.db.inTransaction)
+          return 'into' in step ? this.insert(step.into, step.values) : this.run(step.text, step.params);
+        if ('into' in step || !NEEDS_NO_TRANSACTION.test(step.text)) throw new Error('the transaction has ended');
+        return step.text === 'ROLLBACK' ? [] : this.run(step.text, step.params);
+      });
+    } catch (error) {
+      // Some errors, such as a full disk, roll back by themselves.
+      if (this.db.inTransaction) this.db.exec('ROLLBACK');
+      throw error;
+    }
   }
 
   close(): void {
@@ -38,8 +50,6 @@ export class SqliteConnection {
   }
 
   private run(text: string, params: readonly unknown[]): unknown[] {
-    // Some errors, such as a full disk, roll back by themselves.
-    if (text === 'ROLLBACK' && !this.db.inTransaction) return [];
     const statement = this.prepared(text);
     if (statement.reader) return statement.all(params);
     statement.run(params);

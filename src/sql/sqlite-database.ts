@@ -1,3 +1,4 @@
+import type { Milliseconds } from '../model/duration.ts';
 import { Mutex } from '../runtime/mutex.ts';
 import { Signals } from '../runtime/signals.ts';
 import type { Database, Reader, Transaction } from './database.ts';
@@ -23,6 +24,8 @@ const dialect: Dialect = {
   clustered: sql`WITHOUT ROWID`,
 };
 
+const CHECKPOINT_EVERY: Milliseconds = 150;
+
 export interface SqliteLink {
   execute(steps: readonly SqliteStep[]): Promise<unknown[][]>;
   close(): Promise<void>;
@@ -30,7 +33,7 @@ export interface SqliteLink {
 
 /** A connection that transactions take in turn. */
 class Turns {
-  private readonly mutex = new Mutex();
+  readonly mutex = new Mutex();
 
   constructor(readonly link: SqliteLink) {}
 
@@ -53,12 +56,15 @@ export class SqliteDatabase implements Database {
   private readonly writer: Turns;
   private readonly reader: Turns;
 
+  private checkpointAt = performance.now() + CHECKPOINT_EVERY;
+
   constructor(writer: SqliteLink, reader?: SqliteLink) {
     this.writer = new Turns(writer);
     this.reader = reader ? new Turns(reader) : this.writer;
   }
 
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (this.reader !== this.writer && performance.now() >= this.checkpointAt) void this.checkpoint();
     return this.writer.run('BEGIN IMMEDIATE', work);
   }
 
@@ -69,9 +75,18 @@ export class SqliteDatabase implements Database {
   async close(): Promise<void> {
     for (const { link } of new Set([this.reader, this.writer])) await link.close();
   }
+
+  /** The reader's thread copies most of the write-ahead log into the file, so that the writer stops only for the rest. */
+  private async checkpoint(): Promise<void> {
+    const { mutex, link } = this.reader;
+    this.checkpointAt = Number.POSITIVE_INFINITY;
+    // If it fails, so will the writer, which reports it.
+    await mutex.run(() => link.execute([{ text: 'PRAGMA wal_checkpoint(PASSIVE)', params: [] }])).catch(() => {});
+    this.checkpointAt = performance.now() + CHECKPOINT_EVERY;
+  }
 }
 
 /** Readers get a thread of their own, which starts with the first read, so that no admin query holds up a writer. */
 export function openSqlite(file: string): Database {
-  return new SqliteDatabase(new SqliteThread(file), new SqliteThread(file));
+  return new SqliteDatabase(new SqliteThread(file, 20_000), new SqliteThread(file));
 }

@@ -11,7 +11,10 @@ export class SqliteThread {
   private closed = false;
   private readonly waiting: ((reply: WorkerReply) => void)[] = [];
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly file: string,
+    private readonly walPages?: number,
+  ) {}
 
   execute(steps: readonly SqliteStep[]): Promise<unknown[][]> {
     return new Promise((resolve, reject) => {
@@ -34,7 +37,11 @@ export class SqliteThread {
     const script = createRequire(import.meta.url).resolve('#sqlite-worker');
     // What the thread allocates dies with each request, so a small young generation costs no time.
     const resourceLimits = { maxYoungGenerationSizeMb: 8 };
-    const worker = new Worker(script, { workerData: this.file, execArgv: [], resourceLimits });
+    const worker = new Worker(script, {
+      workerData: { file: this.file, walPages: this.walPages },
+      execArgv: [],
+      resourceLimits,
+    });
     let cause = 'the database thread ended';
     return worker
       .on('message', (reply: WorkerReply) => this.waiting.shift()?.(reply))

@@ -10,6 +10,8 @@ const RECORDS: Insert = {
   onConflict: '(channel, id) DO UPDATE SET body = excluded.body',
 };
 
+const RECORDS_A_FLUSH = 512;
+
 async function select(reader: Reader, from: Sql): Promise<Records> {
   const rows = await reader.query<{ id: string; body: string }>(sql`SELECT id, body FROM ${from}`);
   return new Map(rows.map(({ id, body }) => [id, JSON.parse(body)]));
@@ -27,7 +29,12 @@ export function recordsAfter(reader: Reader, channel: number, after: string, lim
 }
 
 export function saveRecords(tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>): void {
-  const values: Param[] = [];
-  for (const [id, record] of records) values.push(channel, id, JSON.stringify(record));
+  let values: Param[] = [];
+  for (const [id, record] of records) {
+    if (values.push(channel, id, JSON.stringify(record)) < 3 * RECORDS_A_FLUSH) continue;
+    tx.insertMany(RECORDS, values);
+    tx.flush();
+    values = [];
+  }
   tx.insertMany(RECORDS, values);
 }

@@ -72,6 +72,19 @@ describe('a driver', () => {
   );
 });
 
+test('a driver commits nothing of what was sent behind a flushed write that failed', async () => {
+  const { db, all } = await withThings();
+  const attempt = db.transaction(async (tx) => {
+    for (const name of ['a', 'a', 'b']) {
+      tx.insertMany(THINGS, [name, 1]);
+      tx.flush();
+    }
+    tx.insertMany(THINGS, ['c', 1]);
+  });
+  await expect(attempt).rejects.toThrow(/unique/i);
+  expect(await all()).toEqual([]);
+});
+
 describe('migrations', () => {
   test('run once each, in order, even from nodes that start together', async () => {
     const { db, all } = await withThings();
