@@ -50,6 +50,10 @@ export interface Surroundings {
   reload(): Promise<void>;
 }
 
+function outboxesOf({ destinations }: Config): { name: string; channel: string }[] {
+  return destinations.all.map(({ name, channel }) => ({ name, channel: channel.name }));
+}
+
 /** Runs a config's jobs under one supervisor: a subscriber for each channel, a dispatcher for each destination, and the rest. */
 export class Engine implements Services {
   readonly db: Database;
@@ -81,7 +85,7 @@ export class Engine implements Services {
   static async start(config: Config, surroundings: Surroundings): Promise<Engine> {
     await migrate(surroundings.db, STORE_MIGRATIONS, 'store');
     const engine = new Engine(config, surroundings);
-    await engine.switchTo(config, (tx) => offerConfig(tx, config.digest, surroundings.node, NODE_SILENCE));
+    await engine.switchTo(config, (tx) => engine.offer(tx, config));
     engine.supervisor.start(LOOP_WATCH, watchLoops(engine));
     return engine;
   }
@@ -100,7 +104,10 @@ export class Engine implements Services {
 
   /** Publishing goes on throughout. If it throws, the old config is still running. */
   async reconfigure(config: Config): Promise<void> {
-    await this.switchTo(config, async (tx) => adoptConfig(tx, config.digest));
+    await this.switchTo(config, (tx) => {
+      adoptConfig(tx, config.digest);
+      return followChannels(tx, outboxesOf(config));
+    });
     this.db.signals.receive(RELOADED);
   }
 
@@ -109,6 +116,11 @@ export class Engine implements Services {
     this.lifetime.abort();
     await this.supervisor.stop(LOOP_WATCH);
     await this.stopJobs();
+  }
+
+  private async offer(tx: Transaction, config: Config): Promise<void> {
+    await offerConfig(tx, config.digest, this.node, NODE_SILENCE);
+    if ((await currentConfig(tx)) === config.digest) await followChannels(tx, outboxesOf(config));
   }
 
   private async switchTo(config: Config, announce: (tx: Transaction) => Promise<void>): Promise<void> {
@@ -121,14 +133,10 @@ export class Engine implements Services {
         return { channel, stream };
       }),
     );
-    const wanted = config.destinations.all.map(({ name, channel }) => ({ name, channel: channel.name }));
-    const outboxes = await db.transaction((tx) => registerOutboxes(tx, wanted));
+    const outboxes = await db.transaction((tx) => registerOutboxes(tx, outboxesOf(config)));
     try {
       await this.stopJobs();
-      await db.transaction(async (tx) => {
-        await announce(tx);
-        if ((await currentConfig(tx)) === config.digest) await followChannels(tx, wanted);
-      });
+      await db.transaction(announce);
       for (const { channel, stream } of streams) stream.channel = channel;
       this.streams = new Map(streams.map(({ channel, stream }) => [channel.name, stream]));
       this.config = config;
@@ -162,7 +170,9 @@ export class Engine implements Services {
         Dispatcher.run(parts, destination, id, await this.transportFor(destination), fence, loop),
       );
     }
-    this.ownership = new Ownership(this.db, this.supervisor, this.node, config.digest, jobs);
+    this.ownership = new Ownership(this.db, this.supervisor, this.node, config.digest, jobs, (tx) =>
+      this.offer(tx, config),
+    );
     this.ownership.start();
   }
 

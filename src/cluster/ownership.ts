@@ -2,8 +2,8 @@ import { SECOND } from '../model/duration.ts';
 import { hash52 } from '../model/hash.ts';
 import type { Loop } from '../runtime/loop.ts';
 import type { Supervisor } from '../runtime/supervisor.ts';
-import type { Database } from '../sql/database.ts';
-import { currentConfig, offerConfig } from '../store/configs.ts';
+import type { Database, Transaction } from '../sql/database.ts';
+import { currentConfig } from '../store/configs.ts';
 import { claim, type Fence, fencesOf, heartbeat, leave, NODE_SILENCE, release } from '../store/owners.ts';
 
 export { NODE_SILENCE };
@@ -36,6 +36,8 @@ export class Ownership {
     private readonly node: string,
     private readonly config: string,
     private readonly jobs: ReadonlyMap<string, Job>,
+    /** Makes this node's config the current one, unless a node with a newer one is alive. */
+    private readonly offer: (tx: Transaction) => Promise<void>,
   ) {}
 
   start(): void {
@@ -52,7 +54,7 @@ export class Ownership {
         vacantSince =
           deciders.length === 0 && current === this.yieldedTo ? (vacantSince ?? performance.now()) : undefined;
         if (vacantSince !== undefined && performance.now() - vacantSince > NODE_SILENCE) {
-          await this.db.transaction((tx) => offerConfig(tx, this.config, this.node, NODE_SILENCE));
+          await this.db.transaction(this.offer);
           this.db.signals.send(CHANGED);
         }
       }
