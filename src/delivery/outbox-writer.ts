@@ -65,7 +65,9 @@ export class OutboxWriter {
     updateOutbox(tx, outbox, { lastSeq: this.lastSeq });
     if (this.rows.some((row) => row.endedAt !== null)) updateOutbox(tx, outbox, { revision: outbox.revision + 1 });
     tx.afterCommit(() => {
-      for (const page of pages) postbox.messages.put(outbox.name, firstSeqOf(page), page.items, page.bytes);
+      // A dispatcher that is standing still would leave them to fill the cache.
+      const wanted = outbox.downSince === null && outbox.pausedAt === null ? pages : [];
+      for (const page of wanted) postbox.messages.put(outbox.name, firstSeqOf(page), page.items, page.bytes);
       postbox.signals.send(outboxTopic(outbox));
     });
     this.unsaved = [];

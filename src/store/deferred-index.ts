@@ -12,8 +12,8 @@ export const DEFERRED_INDEX_TABLES: readonly Sql[] = [
 
 const DEFERRED_ROWS: Insert = { table: 'deferred_rows', columns: { target: 'text', slice: 'bigint', body: 'text' } };
 
-const SLICES = 16;
-const MOST_WAITING = 40_000;
+const SLICES = 64;
+export const MOST_WAITING = 160_000;
 /** Fewer rows than this go straight to the index. */
 const WORTH_DEFERRING = 400;
 

@@ -1,8 +1,11 @@
 import { expect, test } from 'vitest';
 import { type Sql, sql } from '../../src/sql/sql.ts';
+import { MOST_WAITING } from '../../src/store/deferred-index.ts';
 import { orders } from '../support/configs.ts';
 import { openStoreOf } from '../support/stores.ts';
 import { startTestHub } from '../support/test-hub.ts';
+
+const EVENTS = MOST_WAITING + 20_000;
 
 const row = (n: number) => ({
   change: 'snapshot',
@@ -13,13 +16,13 @@ const row = (n: number) => ({
 
 test('keys and event IDs count while they wait for their index, after they have moved, and across a restart', async () => {
   const hub = await startTestHub(orders('http://127.0.0.1:9/', { rules: {} }));
-  for (let start = 0; start < 60_000; start += 10_000)
+  for (let start = 0; start < EVENTS; start += 10_000)
     await hub.process(Array.from({ length: 10_000 }, (_, n) => row(start + n)));
   const count = (table: Sql) =>
     openStoreOf(hub.site).read((reader) => reader.query(sql`SELECT count(*) > 0 AS found FROM ${table}`));
   for (const table of [sql`deferred_rows`, sql`key_owners`]) expect(Number((await count(table))[0].found)).toBe(1);
 
-  const sample = Array.from({ length: 20 }, (_, n) => n * 3000 + 2999);
+  const sample = Array.from({ length: 20 }, (_, n) => ((n + 1) * EVENTS) / 20 - 1);
   for (const n of sample) expect((await hub.get(`/v1/trace?record=N${n}`)).records).toMatchObject([{ id: `r${n}` }]);
 
   const twins = (numbers: number[]) => numbers.flatMap((n) => [row(n), { id: `twin${n}`, fields: row(n).fields }]);

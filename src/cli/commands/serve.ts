@@ -37,7 +37,7 @@ export function serve(program: Command): void {
     .addHelpText('after', examples('serve', 'serve --config /etc/postrider.yaml'))
     .action(async (options: { config: string; logLevel: string }) => {
       // V8 would let garbage grow to four times what is live, which alone takes the process past 300 MB.
-      setFlagsFromString('--heap-growing-percent=80');
+      setFlagsFromString('--heap-growing-percent=60');
       const [config, logger, { startHub }] = await Promise.all([
         readConfig(options.config),
         createLogger(options.logLevel),
