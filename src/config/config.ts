@@ -7,8 +7,6 @@ import type { AlertSettings } from './sections/alerts.ts';
 import type { Source } from './sections/sources.ts';
 import type { WarehouseSettings } from './sections/warehouse.ts';
 
-export * from './destination.ts';
-
 /** `postrider.yaml`, checked, with its defaults filled in, its names resolved and its files read. */
 export interface Config {
   /** The file that it was read from. */

@@ -1,4 +1,4 @@
-import type { DeliveryPolicy } from '../config/config.ts';
+import type { DeliveryPolicy } from '../config/destination.ts';
 import { SECOND } from '../model/duration.ts';
 import { notificationId } from '../model/ids.ts';
 import { messageOf } from '../model/problem.ts';

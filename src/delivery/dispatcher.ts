@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { DeliveryPolicy } from '../config/config.ts';
+import type { DeliveryPolicy } from '../config/destination.ts';
 import { SECOND } from '../model/duration.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Loop } from '../runtime/loop.ts';

@@ -1,4 +1,4 @@
-import type { RetryPolicy } from '../config/config.ts';
+import type { RetryPolicy } from '../config/destination.ts';
 import { retryDelay } from './schedule.ts';
 import { FAILURES, type Failure } from './transport.ts';
 

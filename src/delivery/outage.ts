@@ -1,4 +1,4 @@
-import type { RetryPolicy } from '../config/config.ts';
+import type { RetryPolicy } from '../config/destination.ts';
 import type { Message } from '../model/message.ts';
 import type { Transaction } from '../sql/database.ts';
 import { restack } from '../store/lanes.ts';

@@ -1,4 +1,4 @@
-import type { RetryPolicy } from '../config/config.ts';
+import type { RetryPolicy } from '../config/destination.ts';
 import type { Milliseconds } from '../model/duration.ts';
 import { backoff } from '../runtime/backoff.ts';
 

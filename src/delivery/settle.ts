@@ -1,4 +1,4 @@
-import type { RetryPolicy } from '../config/config.ts';
+import type { RetryPolicy } from '../config/destination.ts';
 import type { Transaction } from '../sql/database.ts';
 import { saveAttempts } from '../store/attempts.ts';
 import { demote, promote, restack } from '../store/lanes.ts';

@@ -1,4 +1,4 @@
-import type { DeliveryPolicy } from '../config/config.ts';
+import type { DeliveryPolicy } from '../config/destination.ts';
 import type { Milliseconds } from '../model/duration.ts';
 
 /** How much a destination is given at once. A timeout halves it, and successes raise it again. */

@@ -1,4 +1,4 @@
-import type { RuleEventDestination } from '../config/config.ts';
+import type { RuleEventDestination } from '../config/destination.ts';
 import type { Outcome, Transport } from '../delivery/transport.ts';
 import { Problem } from '../model/problem.ts';
 import type { Clock } from '../runtime/clock.ts';

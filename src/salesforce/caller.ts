@@ -1,4 +1,5 @@
-import type { Client, Destination } from '../config/config.ts';
+import type { Client } from '../config/config.ts';
+import type { Destination } from '../config/destination.ts';
 import { derivedSalesforceId } from '../model/salesforce-id.ts';
 
 /** Who a request is from: a client, or a listener with the `SessionId` of a message to its destination. */

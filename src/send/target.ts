@@ -1,4 +1,5 @@
-import type { Config, Destination } from '../config/config.ts';
+import type { Config } from '../config/config.ts';
+import type { Destination } from '../config/destination.ts';
 import { routeTo } from '../config/sections/rules.ts';
 import { type Draft, OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
 import { findOutbox } from '../messages/selection.ts';

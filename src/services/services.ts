@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Gate } from '../access/gate.ts';
-import type { Client, Config, Destination } from '../config/config.ts';
+import type { Client, Config } from '../config/config.ts';
+import type { Destination } from '../config/destination.ts';
 import type { Postbox } from '../delivery/outbox-writer.ts';
 import type { Transport } from '../delivery/transport.ts';
 import { Problem } from '../model/problem.ts';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
 import { openInbox, startListener } from '../../src/client/index.ts';
-import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/config.ts';
+import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/destination.ts';
 import { outboundMessageTransport } from '../../src/delivery/outbound-message/transport.ts';
 import { wsdlFor } from '../../src/delivery/outbound-message/wsdl.ts';
 import { notificationId } from '../../src/model/ids.ts';

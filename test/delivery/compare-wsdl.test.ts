@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { REPLAY_ID } from '../../src/config/config.ts';
+import { REPLAY_ID } from '../../src/config/destination.ts';
 import { compareWithWsdl } from '../../src/delivery/outbound-message/compare-wsdl.ts';
 import { wsdlFor } from '../../src/delivery/outbound-message/wsdl.ts';
 import { destinationWith } from '../support/outbound-messages.ts';

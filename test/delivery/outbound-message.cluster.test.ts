@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/config.ts';
+import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/destination.ts';
 import { envelopeWriter } from '../../src/delivery/outbound-message/envelope.ts';
 import { wsdlFor } from '../../src/delivery/outbound-message/wsdl.ts';
 import { AWKWARD_VALUES, destinationWith, notification, SENDER } from '../support/outbound-messages.ts';

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/config.ts';
+import { CHANGE_TYPE, REPLAY_ID } from '../../src/config/destination.ts';
 import { envelopeWriter } from '../../src/delivery/outbound-message/envelope.ts';
 import { outboundMessageTransport } from '../../src/delivery/outbound-message/transport.ts';
 import { wsdlFor } from '../../src/delivery/outbound-message/wsdl.ts';

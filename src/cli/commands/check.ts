@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import type { Config, OutboundMessageDestination } from '../../config/config.ts';
+import type { Config } from '../../config/config.ts';
 import { ConfigError } from '../../config/config-error.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import type { Difference } from '../../delivery/outbound-message/compare-wsdl.ts';
 import { Names } from '../../model/names.ts';
 import { examples } from '../arguments.ts';

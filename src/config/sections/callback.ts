@@ -3,7 +3,8 @@ import type { Channel } from '../../model/channel.ts';
 import { DAY, type Milliseconds } from '../../model/duration.ts';
 import { isLoopback } from '../../model/loopback.ts';
 import { Names } from '../../model/names.ts';
-import type { Client, Destination } from '../config.ts';
+import type { Client } from '../config.ts';
+import type { Destination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { duration, list, section, text } from '../settings.ts';
 

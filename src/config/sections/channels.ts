@@ -3,7 +3,7 @@ import { ALERTS } from '../../model/alert.ts';
 import type { Channel, Field, UniqueKey } from '../../model/channel.ts';
 import { FIELD_TYPE_NAMES } from '../../model/field-types.ts';
 import { Names } from '../../model/names.ts';
-import { CHANGE_TYPE, REPLAY_ID } from '../config.ts';
+import { CHANGE_TYPE, REPLAY_ID } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { apiName, flag, label, named, nonEmptyList, section, text } from '../settings.ts';
 

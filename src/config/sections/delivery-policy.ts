@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DAY, HOUR, type Milliseconds, parseDuration } from '../../model/duration.ts';
-import type { DeliveryPolicy } from '../config.ts';
+import type { DeliveryPolicy } from '../destination.ts';
 import { duration, section, wholeNumber } from '../settings.ts';
 
 const RATE = /^([1-9]\d{0,4}) ?\/ ?([1-9]\d{0,3})?([smhd])$/;

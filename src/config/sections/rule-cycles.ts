@@ -1,5 +1,5 @@
 import type { Channel } from '../../model/channel.ts';
-import type { RuleEventDestination } from '../config.ts';
+import type { RuleEventDestination } from '../destination.ts';
 
 /** The channels and rules of the cycle that `added` would close, if it would close one. */
 export function findCycle(

@@ -7,7 +7,12 @@ import { compileFormula } from '../../rules/formula/compile.ts';
 import { type Formula, FormulaError } from '../../rules/formula/formula.ts';
 import { type Route, type Rule, ruleEventDestination, TRIGGERS } from '../../rules/rule.ts';
 import { unique } from '../../runtime/collections.ts';
-import type { DeclaredDestination, Destination, OutboundMessageDestination, RuleEventDestination } from '../config.ts';
+import type {
+  DeclaredDestination,
+  Destination,
+  OutboundMessageDestination,
+  RuleEventDestination,
+} from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { apiName, label, list, named, nonEmptyList, section, text } from '../settings.ts';
 import { defaultPolicy } from './delivery-policy.ts';

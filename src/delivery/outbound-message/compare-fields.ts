@@ -1,4 +1,4 @@
-import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/config.ts';
+import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/destination.ts';
 import type { Channel, Field } from '../../model/channel.ts';
 import type { FieldTypeName } from '../../model/field-types.ts';
 import { Names } from '../../model/names.ts';

@@ -1,4 +1,4 @@
-import type { OutboundMessageDestination } from '../../config/config.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import { messageOf } from '../../model/problem.ts';
 import { Endpoint } from '../http/endpoint.ts';
 import { compareFields, type Difference, settingOf } from './compare-fields.ts';

@@ -1,4 +1,4 @@
-import type { OutboundMessageDestination } from '../../config/config.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import type { Field } from '../../model/channel.ts';
 
 export const OUTBOUND_NAMESPACE = 'http://soap.sforce.com/2005/09/outbound';

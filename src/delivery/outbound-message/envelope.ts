@@ -1,4 +1,4 @@
-import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/config.ts';
+import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/destination.ts';
 import type { Field } from '../../model/channel.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
 import type { Message } from '../../model/message.ts';

@@ -1,4 +1,4 @@
-import type { OutboundMessageDestination } from '../../config/config.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import { HttpSender } from '../http/http-sender.ts';
 import type { Failure, Transport } from '../transport.ts';
 import { readAcknowledgement } from './acknowledgement.ts';

@@ -1,4 +1,4 @@
-import type { OutboundMessageDestination } from '../../config/config.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
 import { escapeXml } from '../../model/xml-text.ts';
 import { Endpoint } from '../http/endpoint.ts';

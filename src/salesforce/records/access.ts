@@ -1,4 +1,4 @@
-import type { OutboundMessageDestination } from '../../config/config.ts';
+import type { OutboundMessageDestination } from '../../config/destination.ts';
 import type { Channel } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
 import { shown } from '../../model/values.ts';

@@ -1,4 +1,4 @@
-import { RECORD_ID } from '../../config/config.ts';
+import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel, Field, UniqueKey } from '../../model/channel.ts';
 import { type FieldTypeName, readValue } from '../../model/field-types.ts';
 import { asSalesforceId } from '../../model/salesforce-id.ts';

@@ -1,4 +1,4 @@
-import { RECORD_ID } from '../../config/config.ts';
+import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel } from '../../model/channel.ts';
 import { weightOf } from '../../model/event.ts';
 import { withinLimit } from '../refusals.ts';

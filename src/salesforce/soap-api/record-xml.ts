@@ -1,4 +1,4 @@
-import { RECORD_ID } from '../../config/config.ts';
+import { RECORD_ID } from '../../config/destination.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
 import type { Value } from '../../model/values.ts';
 import type { SoapRequest } from '../soap/call.ts';

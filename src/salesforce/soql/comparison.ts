@@ -1,5 +1,6 @@
 import type { ConditionWithValueQuery, LiteralType } from '@jetstreamapp/soql-parser-js';
-import { type Config, RECORD_ID } from '../../config/config.ts';
+import type { Config } from '../../config/config.ts';
+import { RECORD_ID } from '../../config/destination.ts';
 import type { Value } from '../../model/values.ts';
 import { compileExpression } from '../../rules/formula/compile.ts';
 import type { Expression } from '../../rules/formula/expression.ts';

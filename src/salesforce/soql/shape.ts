@@ -1,4 +1,4 @@
-import { RECORD_ID } from '../../config/config.ts';
+import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel, Field } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
 import { isKnown, type RecordState } from '../../model/record.ts';
