@@ -1,5 +1,6 @@
 import type { AlertSettings } from '../config/sections/alerts.ts';
 import type { Alert } from '../model/alert.ts';
+import { counted } from '../model/counts.ts';
 import { formatDuration, MINUTE, type Milliseconds, SECOND } from '../model/duration.ts';
 
 /** One kind of trouble with one object or destination, and how much of it has been told. */
@@ -24,8 +25,6 @@ interface Kind {
   word(topic: Topic, settings: AlertSettings): Pick<Alert, 'kind' | 'text'>;
 }
 
-const some = (count: number, noun: string): string =>
-  `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 const lines = (...parts: (string | undefined)[]): string => parts.filter(Boolean).join('\n');
 
 const duplicates =
@@ -33,7 +32,7 @@ const duplicates =
   ({ subject, untold, details }) => ({
     kind: 'duplicate',
     text: lines(
-      `${finder} found ${some(untold, 'duplicated key value')} in ${subject}, for ${details.join(', ')}.`,
+      `${finder} found ${counted(untold, 'duplicated key value')} in ${subject}, for ${details.join(', ')}.`,
       'See: postrider unicity findings',
     ),
   });
@@ -47,7 +46,7 @@ export const KINDS = {
     word: ({ subject, untold, details }) => ({
       kind: 'set-aside',
       text: lines(
-        `The hub set aside ${some(untold, 'event')} of ${subject}, for an admin to apply or discard.`,
+        `The hub set aside ${counted(untold, 'event')} of ${subject}, for an admin to apply or discard.`,
         details[0],
         `See: postrider events set-aside ${subject}`,
       ),
@@ -59,7 +58,7 @@ export const KINDS = {
     word: ({ subject, untold, details }, { heldFor }) => ({
       kind: 'held',
       text: lines(
-        `The hub has held ${some(untold, 'message')} to ${subject} for more than ${formatDuration(heldFor)}.`,
+        `The hub has held ${counted(untold, 'message')} to ${subject} for more than ${formatDuration(heldFor)}.`,
         details[0],
         `See: postrider messages list --state held --destination ${subject}`,
       ),
@@ -71,7 +70,7 @@ export const KINDS = {
     word: ({ subject, untold, details }) => ({
       kind: 'dead-letter',
       text: lines(
-        `${some(untold, 'message')} to ${subject} went to the dead-letter queue, and more may follow.`,
+        `${counted(untold, 'message')} to ${subject} went to the dead-letter queue, and more may follow.`,
         details[0],
         `See: postrider messages list --state dead --destination ${subject}`,
       ),

@@ -7,7 +7,7 @@ import type { Services } from '../services/services.ts';
 import { SCREEN_PATHS } from './protocol.ts';
 import { ConsoleSessions } from './session.ts';
 
-export interface ConsoleFace {
+interface ConsoleFace {
   readonly router: Router;
   /** The client that is signed in to the console, for a request with no bearer token. Throws if the request is not the console's own. */
   signedIn(request: IncomingMessage): Promise<Client | undefined>;

@@ -1,3 +1,4 @@
+import { number } from '../model/counts.ts';
 import type { Message } from '../model/message.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
@@ -93,8 +94,5 @@ export async function narrowToText(
 
 function tooMany(): Problem {
   const advice = 'Search for more of the text, or filter by destination and cause, which has no limit.';
-  return new Problem(
-    'invalid-request',
-    `Over ${MOST_MATCHES.toLocaleString('en-US')} messages have this text. ${advice}`,
-  );
+  return new Problem('invalid-request', `Over ${number(MOST_MATCHES)} messages have this text. ${advice}`);
 }

@@ -5,13 +5,13 @@ import { type RecordState, type StoredRecord, sameValues } from '../model/record
 import { asSalesforceId } from '../model/salesforce-id.ts';
 import { InvalidValue, shown } from '../model/values.ts';
 import { unique } from '../runtime/collections.ts';
+import { Tally } from '../runtime/tally.ts';
 import type { Reader } from '../sql/database.ts';
 import { loadRecords } from '../store/records.ts';
 import { type IndexedKey, keyValue } from '../unicity/key-value.ts';
 import { ownersOf } from '../unicity/owners-of.ts';
 import type { TableRow } from '../warehouse/read-table.ts';
 import { type Audience, asDuplicate, type Verdict } from './audience.ts';
-import { Fingerprints } from './fingerprints.ts';
 import type { Locked } from './target.ts';
 
 type Place = Pick<Locked, 'channel' | 'keys'>;
@@ -21,7 +21,7 @@ type Place = Pick<Locked, 'channel' | 'keys'>;
  * knows the record its values take the row's place. Of rows that share an ID or a key, the first that is selected goes.
  */
 export class TableRows {
-  private readonly sent = new Fingerprints();
+  private readonly sent = new Tally();
 
   constructor(
     private readonly object: Channel,

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { Contents } from '../../backup/format.ts';
+import { counted } from '../../model/counts.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
-import { counted, report } from '../output.ts';
+import { report } from '../output.ts';
 
 interface Options {
   readonly config: string;

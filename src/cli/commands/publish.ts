@@ -1,10 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { counted, number } from '../../model/counts.ts';
 import { MINUTE, type Milliseconds, parseDuration } from '../../model/duration.ts';
 import { CHANGES } from '../../model/event.ts';
 import { examples } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, number, report } from '../output.ts';
+import { report } from '../output.ts';
 import type { PublishOptions, PublishResult } from '../publish/publish-file.ts';
 
 function duration(text: string): Milliseconds {

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
+import { counted, number } from '../../model/counts.ts';
 import { exclusionLine } from '../../model/send.ts';
 import type { OutputOf } from '../../operations/table.ts';
 import { backoff } from '../../runtime/backoff.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { type Connection, type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, number, part, relative, report, table } from '../output.ts';
+import { part, relative, report, table } from '../output.ts';
 import { Progress } from '../progress.ts';
 import { remark } from '../remark.ts';
 

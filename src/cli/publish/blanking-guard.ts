@@ -1,6 +1,6 @@
 import type { Channel } from '../../model/channel.ts';
+import { counted } from '../../model/counts.ts';
 import { unique } from '../../runtime/collections.ts';
-import { counted } from '../output.ts';
 import type { LookUp } from './look-up.ts';
 import type { RowError } from './row.ts';
 import type { CheckedEvent } from './row-checker.ts';

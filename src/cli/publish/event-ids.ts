@@ -1,7 +1,6 @@
 import { createHash, hash } from 'node:crypto';
 import type { Channel } from '../../model/channel.ts';
-import { hash52 } from '../../model/hash.ts';
-import { Tally } from './tally.ts';
+import { Tally } from '../../runtime/tally.ts';
 
 /** Bounds the memory spent on learning whether a file has several rows for one record. */
 const MOST_RECORDS_COMPARED = 1_500_000;
@@ -34,10 +33,10 @@ export class EventIds {
     this.digest.update(json);
     if (this.channel.kind === 'object' && id === undefined) {
       const content = hash('sha256', this.label + json, 'base64url').slice(0, DIGEST_LENGTH);
-      return `${content}-${this.contents.add(hash52(content))}`;
+      return `${content}-${this.contents.add(content)}`;
     }
     if (id !== undefined && this.namesEachRecordOnce && this.records.size < MOST_RECORDS_COMPARED) {
-      this.namesEachRecordOnce = this.records.add(hash52(id)) === 1;
+      this.namesEachRecordOnce = this.records.add(id) === 1;
     }
     return undefined;
   }

@@ -1,15 +1,14 @@
 import type { Channel } from '../../model/channel.ts';
+import { number } from '../../model/counts.ts';
 import type { Change } from '../../model/event.ts';
-import { hash52 } from '../../model/hash.ts';
 import { recordIdFor } from '../../model/ids.ts';
 import { Names } from '../../model/names.ts';
 import { InvalidValue, isPlainObject, shown } from '../../model/values.ts';
+import { Tally } from '../../runtime/tally.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { number } from '../output.ts';
 import type { LookUp, Match } from './look-up.ts';
 import type { Row } from './row.ts';
 import { type CheckedEvent, RowChecker } from './row-checker.ts';
-import { Tally } from './tally.ts';
 
 interface Key {
   readonly name: string;
@@ -101,7 +100,7 @@ export class Matcher {
   ): string | undefined {
     if (match.value === null) return `To be matched, a row needs ${this.key.fields.join(' and ')}.`;
     const value = `the ${this.key.name} ${shown(match.value)}`;
-    if (this.values.add(hash52(match.value)) > 1) return `An earlier row has ${value} too.`;
+    if (this.values.add(match.value) > 1) return `An earlier row has ${value} too.`;
     if (match.records > 1) return `${number(match.records)} records have ${value}. See: postrider unicity findings`;
     if (match.id !== null) {
       return id === undefined || id === match.id

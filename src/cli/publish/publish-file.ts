@@ -1,9 +1,9 @@
 import type { Channel } from '../../model/channel.ts';
+import { counted } from '../../model/counts.ts';
 import { formatDuration, type Milliseconds } from '../../model/duration.ts';
 import { Names } from '../../model/names.ts';
 import type { Connection } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted } from '../output.ts';
 import { Progress } from '../progress.ts';
 import { remark } from '../remark.ts';
 import { BlankingGuard } from './blanking-guard.ts';

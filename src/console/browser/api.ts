@@ -11,7 +11,7 @@ export type Message = OutputOf<'listMessages'>['messages'][number];
 export type Destination = Status['destinations'][number];
 
 /** It has a code if the hub itself refused. */
-export class CallError extends Error {
+class CallError extends Error {
   constructor(
     message: string,
     readonly code?: ProblemCode,

@@ -1,14 +1,7 @@
-const WHOLE = new Intl.NumberFormat('en-US');
 const SHORT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 });
-
-export const whole = (value: number): string => WHOLE.format(value);
 
 /** `0.5`, `12K`, `1.2M` */
 export const short = (value: number): string => SHORT.format(value);
-
-export function quantity(count: number, noun: string): string {
-  return `${whole(count)} ${count === 1 ? noun : `${noun}s`}`;
-}
 
 export function sum<Item>(items: readonly Item[], read: (item: Item) => number): number {
   return items.reduce((total, item) => total + read(item), 0);

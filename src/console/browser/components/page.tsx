@@ -60,7 +60,7 @@ export function Facts({ facts }: { facts: Readonly<Record<string, ComponentChild
   );
 }
 
-export interface Tab {
+interface Tab {
   readonly label: string;
   readonly href: string;
   readonly current: boolean;

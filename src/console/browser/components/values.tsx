@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { number } from '../../../model/counts.ts';
 import { formatDuration, SECOND } from '../../../model/duration.ts';
 import { toJson } from '../../../model/json.ts';
-import { link, whole } from '../format.ts';
+import { link } from '../format.ts';
 import { Facts } from './page.tsx';
 import type { Tone } from './states.tsx';
 
@@ -30,10 +31,10 @@ export function Count({ value, href, tone }: { value: number; href?: string; ton
   if (value === 0) return <span class="muted">0</span>;
   return href ? (
     <a class={`figure ${tone ?? ''}`} href={href}>
-      {whole(value)}
+      {number(value)}
     </a>
   ) : (
-    <span>{whole(value)}</span>
+    <span>{number(value)}</span>
   );
 }
 

@@ -1,7 +1,7 @@
 import { useLocation } from 'preact-iso/router';
 import { link, type Params } from '../format.ts';
 
-export interface ScreenParams {
+interface ScreenParams {
   readonly params: Readonly<Record<string, string | undefined>>;
   /** A link to this screen with some parameters changed, from its first page. */
   linkWith(changes: Params): string;

@@ -10,7 +10,7 @@ export interface Sample {
   readonly status: Status;
 }
 
-export interface Watched {
+interface Watched {
   readonly status: Status;
   /** Oldest first. The hub keeps no history, so this starts when the page is opened. */
   readonly samples: readonly Sample[];

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../model/counts.ts';
 import type { Status } from '../api.ts';
 import { ActionButton, DialogButton } from '../components/buttons.tsx';
 import { Dialog } from '../components/dialog.tsx';
@@ -6,7 +7,6 @@ import { Card, Facts, Page } from '../components/page.tsx';
 import { Badge, Callout, Empty, Loaded } from '../components/states.tsx';
 import { Pager, Table } from '../components/table.tsx';
 import { Count, Time, Verbatim } from '../components/values.tsx';
-import { quantity } from '../format.ts';
 import { useHub } from '../hooks/hub.ts';
 import { useOperation } from '../hooks/use-load.ts';
 import { useParams } from '../hooks/use-params.ts';
@@ -18,14 +18,14 @@ function Decide({ name, id, count = 1 }: { name: string; id?: number; count?: nu
   const [input, which] = id === undefined ? [{ name, all: true }, ' all'] : [{ name, ids: [id] }, ''];
   const retry = async (): Promise<string> => {
     const { count, failed, waiting } = await api.call('retryUnreadEvents', input);
-    const outcome = `Took in ${quantity(count, 'event')}.${waiting > 0 ? ' The source is working through the rest.' : ''}`;
-    if (failed > 0) throw new Error(`${outcome} ${quantity(failed, 'event')} failed again.`);
+    const outcome = `Took in ${counted(count, 'event')}.${waiting > 0 ? ' The source is working through the rest.' : ''}`;
+    if (failed > 0) throw new Error(`${outcome} ${counted(failed, 'event')} failed again.`);
     return outcome;
   };
   const discard = async (): Promise<string> =>
-    `Discarded ${quantity((await api.call('discardUnreadEvents', input)).count, 'event')}.`;
+    `Discarded ${counted((await api.call('discardUnreadEvents', input)).count, 'event')}.`;
   const dialog = (
-    <Dialog title={`Discard ${quantity(count, 'unread event')}?`} verb="Discard" danger submit={discard}>
+    <Dialog title={`Discard ${counted(count, 'unread event')}?`} verb="Discard" danger submit={discard}>
       <p>They will never be taken in. This cannot be undone.</p>
     </Dialog>
   );

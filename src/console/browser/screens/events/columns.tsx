@@ -2,7 +2,7 @@ import type { OutputOf } from '../../api.ts';
 import type { Column } from '../../components/table.tsx';
 import { FieldLine, RecordLink, Time } from '../../components/values.tsx';
 
-export type HubEvent = OutputOf<'listEvents'>['events'][number];
+type HubEvent = OutputOf<'listEvents'>['events'][number];
 
 export const EVENT_COLUMNS = {
   replayId: {

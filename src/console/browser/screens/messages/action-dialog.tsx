@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { counted, number } from '../../../../model/counts.ts';
 import { MESSAGE_ACTIONS, type MessageAction } from '../../../../operations/message-actions.ts';
 import { withProgress } from '../../../../operations/progress.ts';
 import type { InputOf, Message } from '../../api.ts';
@@ -8,7 +9,6 @@ import { DialogButton } from '../../components/buttons.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Facts } from '../../components/page.tsx';
 import { Failure } from '../../components/states.tsx';
-import { quantity, whole } from '../../format.ts';
 import { useHub } from '../../hooks/hub.ts';
 import { ONCE, useLoad } from '../../hooks/use-load.ts';
 
@@ -43,11 +43,11 @@ function ActionDialog({ action, selection }: { action: MessageAction; selection:
         : api.call(`${name}Messages`, selection);
     const { count } = await (search ? work : withProgress(work, total ?? 0, countLeft, setProgress));
     return count > 0
-      ? `${done} ${quantity(count, 'message')}.`
+      ? `${done} ${counted(count, 'message')}.`
       : `None of those could take a ${verb.toLowerCase()}, so nothing was changed.`;
   };
 
-  const title = total === undefined ? `${verb}: counting…` : `${verb} ${quantity(total, `${state} message`)}?`;
+  const title = total === undefined ? `${verb}: counting…` : `${verb} ${counted(total, `${state} message`)}?`;
   return (
     <Dialog title={title} verb={verb} danger={final} disabled={!total} submit={submit}>
       <p>{EFFECTS[name]}</p>
@@ -69,7 +69,7 @@ function ActionDialog({ action, selection }: { action: MessageAction; selection:
       )}
       {progress !== undefined && (
         <label class="field">
-          {whole(progress)} of {whole(total ?? 0)}. It goes on if you close this.
+          {number(progress)} of {number(total ?? 0)}. It goes on if you close this.
           <progress value={progress} max={total} />
         </label>
       )}

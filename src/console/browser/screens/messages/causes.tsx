@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
+import { number } from '../../../../model/counts.ts';
 import type { InputOf, OutputOf } from '../../api.ts';
 import { causeOf } from '../../causes.ts';
 import { Card } from '../../components/page.tsx';
 import { Badge } from '../../components/states.tsx';
 import { Table } from '../../components/table.tsx';
 import { Time } from '../../components/values.tsx';
-import { link, whole } from '../../format.ts';
+import { link } from '../../format.ts';
 import { useOperation } from '../../hooks/use-load.ts';
 import { actionsFor, MessageActionButton } from './action-dialog.tsx';
 
@@ -44,7 +45,7 @@ export function Causes({ title, ...input }: InputOf<'groupMessages'> & { title: 
           !input.state && { title: 'State', kind: 'tight', cell: ({ state }) => <Badge state={state} /> },
           { title: 'Destination', kind: 'tight', cell: ({ destination }) => destination },
           { title: 'Cause', kind: 'text', cell: (group) => <Cause group={group} /> },
-          { title: 'Messages', kind: 'number', cell: ({ count }) => <strong>{whole(count)}</strong> },
+          { title: 'Messages', kind: 'number', cell: ({ count }) => <strong>{number(count)}</strong> },
           { title: 'Oldest', kind: 'number', cell: ({ oldestAt }) => <Time at={oldestAt} /> },
           { title: 'Action', kind: 'buttons', cell: (group) => <Mend group={group} /> },
         ]}

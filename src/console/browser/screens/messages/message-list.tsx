@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { counted, number } from '../../../../model/counts.ts';
 import type { Message, OutputOf } from '../../api.ts';
 import { Card } from '../../components/page.tsx';
 import { type Column, Pager, Table } from '../../components/table.tsx';
-import { quantity, whole } from '../../format.ts';
 import { useHub } from '../../hooks/hub.ts';
 import { actionsFor, MessageActionButton, type Selection } from './action-dialog.tsx';
 import { MESSAGE_COLUMNS } from './columns.tsx';
@@ -44,7 +44,7 @@ export function MessageList({ filters, page }: { filters: Selection; page: Outpu
   const { state } = filters;
   const actions = api.session.readOnly ? [] : actionsFor(state);
   const [selection, object] =
-    ids.length > 0 ? [{ state, ids }, `${ids.length} selected`] : [filters, `all ${whole(total)}`];
+    ids.length > 0 ? [{ state, ids }, `${ids.length} selected`] : [filters, `all ${number(total)}`];
   const { id, destination, record, reason, attempts, published } = MESSAGE_COLUMNS;
 
   const tools = (
@@ -58,7 +58,7 @@ export function MessageList({ filters, page }: { filters: Selection; page: Outpu
     </>
   );
   return (
-    <Card title={quantity(total, `${state} message`)} tools={tools}>
+    <Card title={counted(total, `${state} message`)} tools={tools}>
       <Table
         label="Messages"
         rows={messages}

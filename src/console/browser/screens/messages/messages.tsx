@@ -90,11 +90,11 @@ export function Messages(): VNode {
   const filters = { state, destination, record, code, search };
   // A search reads every message, so it is not repeated unasked.
   const page = useOperation('listMessages', { ...filters, after, limit: 50 }, search ? ONCE : undefined);
-  const counted = useStatus().status.destinations.filter(({ name }) => (destination ?? name) === name);
+  const chosen = useStatus().status.destinations.filter(({ name }) => (destination ?? name) === name);
 
   const tabs = Object.entries(STATES).map(([name, { label }]) => {
     // A built-in destination is listed only when it is asked for, but a dead letter is never hidden.
-    const shown = counted.filter(({ builtIn }) => destination || !builtIn || name === 'dead');
+    const shown = chosen.filter(({ builtIn }) => destination || !builtIn || name === 'dead');
     const count = isWaiting(name) ? sum(shown, (view) => view[name]) : 0;
     return {
       label,

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../../model/counts.ts';
 import type { Status } from '../../api.ts';
 import { Page } from '../../components/page.tsx';
 import { Callout } from '../../components/states.tsx';
-import { link, quantity, sum } from '../../format.ts';
+import { link, sum } from '../../format.ts';
 import { useStatus } from '../../hooks/use-status.ts';
 import { Causes } from '../messages/causes.tsx';
 import { ChannelFlows, Charts, DestinationFlows } from './flows.tsx';
@@ -12,8 +13,8 @@ function remarksOn({ destinations, openFindings }: Status): string[] {
   const held = sum(destinations, (destination) => destination.held);
   return [
     ...destinations.filter(({ state }) => state === 'paused').map(({ name }) => `${name} is paused.`),
-    ...(held > 0 ? [`${quantity(held, 'message')} held.`] : []),
-    ...(openFindings > 0 ? [`${quantity(openFindings, 'key value')} duplicated.`] : []),
+    ...(held > 0 ? [`${counted(held, 'message')} held.`] : []),
+    ...(openFindings > 0 ? [`${counted(openFindings, 'key value')} duplicated.`] : []),
   ];
 }
 
@@ -39,7 +40,7 @@ function Verdict({ status }: { status: Status }): VNode {
   const remarks = remarksOn(status);
   if (problems.length > 0) {
     return (
-      <Callout tone="bad" title={`${quantity(problems.length, 'problem')} to look at`}>
+      <Callout tone="bad" title={`${counted(problems.length, 'problem')} to look at`}>
         <ul>
           {problems.map((problem) => (
             <li key={problem}>
@@ -66,7 +67,7 @@ function Verdict({ status }: { status: Status }): VNode {
 export function Overview(): VNode {
   const { status, stale } = useStatus();
   return (
-    <Page title="Overview" tools={!stale && <span class="live">Live · {quantity(status.nodes.length, 'node')}</span>}>
+    <Page title="Overview" tools={!stale && <span class="live">Live · {counted(status.nodes.length, 'node')}</span>}>
       {!stale && <Verdict status={status} />}
       <Causes title="What is stuck, and why" />
       <Charts />

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import { counted } from '../../../../model/counts.ts';
 import type { OutputOf } from '../../api.ts';
 import { Dialog } from '../../components/dialog.tsx';
 import { Badge, Callout } from '../../components/states.tsx';
 import { type Column, Table } from '../../components/table.tsx';
 import { Value, Verbatim } from '../../components/values.tsx';
-import { quantity } from '../../format.ts';
 import { useHub } from '../../hooks/hub.ts';
 
 type Preview = OutputOf<'previewRepair'>;
@@ -17,10 +17,10 @@ function Outcome({ preview: { surplusRows, ownRows, order, columns, rows, sql } 
   );
   return (
     <>
-      <Callout alert tone="quiet" title={`A repair would remove ${quantity(surplusRows, 'row')}`}>
+      <Callout alert tone="quiet" title={`A repair would remove ${counted(surplusRows, 'row')}`}>
         It keeps: {order}.{' '}
         {ownRows > 0 &&
-          `Of the hub's own records, ${quantity(ownRows, 'duplicate')} would stay, to be corrected upstream.`}
+          `Of the hub's own records, ${counted(ownRows, 'duplicate')} would stay, to be corrected upstream.`}
       </Callout>
       {rows.length > 0 && (
         <Table<Row>

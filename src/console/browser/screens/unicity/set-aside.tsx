@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../../model/counts.ts';
 import type { OutputOf } from '../../api.ts';
 import { DialogButton } from '../../components/buttons.tsx';
 import { Dialog } from '../../components/dialog.tsx';
@@ -6,7 +7,6 @@ import { Card } from '../../components/page.tsx';
 import { Loaded } from '../../components/states.tsx';
 import { Pager, Table } from '../../components/table.tsx';
 import { FieldLine } from '../../components/values.tsx';
-import { quantity } from '../../format.ts';
 import { useHub } from '../../hooks/hub.ts';
 import { useOperation } from '../../hooks/use-load.ts';
 import { useParams } from '../../hooks/use-params.ts';
@@ -35,9 +35,9 @@ function Decide({ name, replayId, count = 1 }: { name: string; replayId?: number
   const input = replayId === undefined ? { name, all: true } : { name, replayIds: [replayId] };
   const buttons = DECISIONS.map(({ operation, verb, done, effect }) => {
     const submit = async (): Promise<string> =>
-      `${done} ${quantity((await api.call(operation, input)).count, 'event')}.`;
+      `${done} ${counted((await api.call(operation, input)).count, 'event')}.`;
     const dialog = (
-      <Dialog title={`${verb} ${quantity(count, 'set-aside event')}?`} verb={verb} danger submit={submit}>
+      <Dialog title={`${verb} ${counted(count, 'set-aside event')}?`} verb={verb} danger submit={submit}>
         <p>{effect}</p>
       </Dialog>
     );
@@ -84,7 +84,7 @@ export function SetAside({ name }: { name: string }): VNode {
   return (
     <Card
       title={`Set-aside events of ${name}`}
-      note={total > 0 && quantity(total, 'event')}
+      note={total > 0 && counted(total, 'event')}
       tools={total > 1 && <Decide name={name} count={total} />}
     >
       <Loaded load={page}>

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../../model/counts.ts';
 import { Card, Page, Tabs } from '../../components/page.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { Pager, Table } from '../../components/table.tsx';
 import { Count, Time } from '../../components/values.tsx';
-import { link, quantity } from '../../format.ts';
+import { link } from '../../format.ts';
 import { useOperation } from '../../hooks/use-load.ts';
 import { useParams } from '../../hooks/use-params.ts';
 import { useStatus } from '../../hooks/use-status.ts';
@@ -28,7 +29,7 @@ function Findings({ state }: { state: 'open' | 'resolved' }): VNode {
   return (
     <Card
       title="Findings"
-      note={page.data && page.data.total > 0 && quantity(page.data.total, 'duplicated value')}
+      note={page.data && page.data.total > 0 && counted(page.data.total, 'duplicated value')}
       tools={chip}
     >
       <Loaded load={page}>

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
+import { counted } from '../../../../model/counts.ts';
 import type { Status } from '../../api.ts';
 import { ActionButton, DialogButton } from '../../components/buttons.tsx';
 import { Card } from '../../components/page.tsx';
 import { Callout, Empty } from '../../components/states.tsx';
 import { Table } from '../../components/table.tsx';
 import { Count, Time } from '../../components/values.tsx';
-import { link, quantity } from '../../format.ts';
+import { link } from '../../format.ts';
 import { useHub } from '../../hooks/hub.ts';
 import { RepairDialog } from './repair-dialog.tsx';
 
@@ -32,7 +33,7 @@ export function Warehouse({ warehouse: { audits, mirror, problems, nextAuditAt }
   const { api } = useHub();
   const audit = async (): Promise<string> => {
     const result = await api.call('audit', {});
-    const found = `The audit found ${quantity(result.duplicatedValues, 'duplicated value')} in ${quantity(result.keys.length, 'key')}.`;
+    const found = `The audit found ${counted(result.duplicatedValues, 'duplicated value')} in ${counted(result.keys.length, 'key')}.`;
     if (result.problems.length > 0) throw new Error([found, ...result.problems].join(' '));
     return found;
   };
