@@ -2,7 +2,7 @@ import type { Channel, Field } from '../../model/channel.ts';
 import { InvalidValue, shown } from '../../model/values.ts';
 import { cellReader } from './cells.ts';
 import { type ReadOptions, UnreadableFile } from './row.ts';
-import { isTotals } from './totals.ts';
+import { TotalsWatch } from './totals.ts';
 
 interface Header {
   readonly cells: readonly string[];
@@ -27,12 +27,13 @@ export function csvEventReader(
     read: cellReader(field, header.delimiter, options),
   }));
   const identifying = columns.filter(({ field }) => field === ID || field === EVENT_ID).map(({ index }) => index);
+  const totals = new TotalsWatch(identifying);
 
   return (cells) => {
     if (cells.length !== names.length) expectSameCells(cells, names, header.delimiter);
     if (cells.every((cell, index) => cell === header.cells[index]))
       throw new InvalidValue('This row repeats the header.');
-    if (isTotals(cells, identifying)) {
+    if (totals.isTotals(cells)) {
       throw new InvalidValue("This looks like a spreadsheet's totals. Remove the row, or give it an Id or an eventId.");
     }
     for (const index of unnamed) {

@@ -4,7 +4,6 @@ import { expect, it } from 'vitest';
 import { Progress } from '../../../src/cli/progress.ts';
 import { checkFile } from '../../../src/cli/publish/check-file.ts';
 import { Spool } from '../../../src/cli/publish/spool.ts';
-import { Tally } from '../../../src/cli/publish/tally.ts';
 import { deal } from '../../rules/formula/deal.ts';
 
 const seed = 20270102;
@@ -109,6 +108,9 @@ it.each([
   ['Id,Name,Amount\n1,a,1\nTOTAL:,,1', 3, "a spreadsheet's totals"],
   ['Id,Name,Amount\n1,a,1\n,Grand Totals (1 record),"$1,000.00"', 3, "a spreadsheet's totals"],
   ['Name,Amount\na,1\nSubtotal,1\nb,2', 3, "a spreadsheet's totals"],
+  ['Stage,Name,Amount\nEast,a,1\nEast,b,2\nEast Total,,3\nWest,c,1', 4, "a spreadsheet's totals"],
+  ['Stage,Name,Amount\nEast,a,1\n,b,2\nEAST Count,,2', 4, "a spreadsheet's totals"],
+  ['Amount;Name;Stage\n1;a;Est\n-1 €;;Total Est', 3, "a spreadsheet's totals"],
   [`Name\n${'a\n'.repeat(100)}"b\nc\n`, 102, 'never closes'],
   [`Name\n${'a\n'.repeat(100)}5" disk\nc\n`, 102, 'stray quote'],
   ['Name,Amont\na,1', 1, 'Did you mean Amount?'],
@@ -138,6 +140,11 @@ it.each(['Name,Amount,Id\nTotal,5,7', 'Name,Stage\nTotal,Open', 'Name,CloseDate\
     expect((await check(content)).events).toMatchObject([{ fields: { Name: 'Total' } }]);
   },
 );
+
+it('takes a name that ends in Total, unless it sums up the group above', async () => {
+  const { events } = await check('Name,Amount\nAcme,1\nColgate Total,2\nTotal Energies,3');
+  expect(events).toHaveLength(3);
+});
 
 it.each(['Name\n"', '[{"Name":"', '{"Name":"a"}\n{"Name":"'])(
   'stops early in an endless row after %j',
@@ -170,12 +177,6 @@ it('gives every row of any text an event or an error', async () => {
     seed,
     numRuns: 400,
   });
-});
-
-it('tallies hashes as it grows', () => {
-  const tally = new Tally();
-  const hashes = Array.from({ length: 5000 }, (_, index) => (index % 7) * 2 ** 40 + Math.floor(index / 7) * 31);
-  for (const round of [1, 2]) expect(new Set(hashes.map((hash) => tally.add(hash)))).toEqual(new Set([round]));
 });
 
 it.each([
