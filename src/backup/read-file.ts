@@ -34,7 +34,7 @@ function headerOf(file: string, line: { type?: unknown; format?: unknown } | nul
   return headerSchema.parse(line);
 }
 
-export function newerRelease(file: string, what: string, found: number, known: number): Error {
+function newerRelease(file: string, what: string, found: number, known: number): Error {
   return new Error(
     `${file} was written by a newer Postrider: its ${what} is ${found}, and this release reads up to ${known}. Upgrade Postrider.`,
   );

@@ -14,7 +14,7 @@ const IDS_A_MILLISECOND = 100;
 const BLIND_GAP = 1_000_000_000;
 
 /** Gives a replay ID above all that can have followed `highest`, the last of a channel in the backup. */
-export type Jump = (highest: number) => number;
+type Jump = (highest: number) => number;
 
 /**
  * Neither the original nor an earlier restore, of this backup or another, can be asked how far it came. A fixed gap would

@@ -9,7 +9,7 @@ import { jumpAt, renumber } from './renumber.ts';
 import { isRunning, type Site, storeVersion } from './site.ts';
 import { type Table, tablesOf } from './tables.ts';
 
-export interface RestoreOptions {
+interface RestoreOptions {
   /** The original never ran after the backup, so replay IDs go on without a jump. */
   readonly move?: boolean;
 }

@@ -8,7 +8,7 @@ const HANDSHAKE_WITHIN = 30_000;
 const GOODBYE_WITHIN = 1000;
 const LONGEST_INTERVAL = 10_000;
 
-export interface SessionTarget {
+interface SessionTarget {
   /** Such as `https://example.my.salesforce.com/cometd/66.0`. */
   readonly url: string;
   readonly token: string;

@@ -39,7 +39,7 @@ const Transport: new (dispatcher: Dispatcher, endpoint: unknown) => Transport = 
 /** So long that faye never sends a request again by itself. */
 const NEVER_SECONDS = 86_400;
 
-export interface Wire {
+interface Wire {
   readonly incoming: Stage;
   readonly outgoing: Stage;
   /** Makes one HTTP request of these messages. */

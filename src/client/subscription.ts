@@ -14,7 +14,7 @@ export interface Access {
   readonly token: string;
 }
 
-export interface SubscriptionOptions {
+interface SubscriptionOptions {
   readonly http: HttpClient;
   /** Is told of the access whose token the server has `rejected`, if it has. */
   logIn(rejected?: Access): Promise<Access>;

@@ -10,7 +10,7 @@ import { type IndexedKey, keyValue } from '../unicity/key-value.ts';
 import type { Target } from './target.ts';
 
 /** A record that a send selects, and that nothing excludes. */
-export interface Chosen {
+interface Chosen {
   readonly id: string;
   readonly values: Pick<StoredRecord, 'fields' | 'replayId'>;
   /** Absent for a row that the hub does not know. */

@@ -7,7 +7,7 @@ export const ADMIN_ACTION_TABLES: readonly Sql[] = [
     action TEXT NOT NULL, input TEXT NOT NULL, outcome TEXT)`,
 ];
 
-export interface AdminAction {
+interface AdminAction {
   /** Rises with time. */
   readonly id: string;
   readonly at: number;

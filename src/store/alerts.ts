@@ -11,7 +11,7 @@ export const ALERT_TABLES: readonly Sql[] = [
   sql`CREATE INDEX findings_unalerted ON findings (id) WHERE alerted = 0`,
 ];
 
-export type UnpublishedAlert = Alert & { readonly eventId: string };
+type UnpublishedAlert = Alert & { readonly eventId: string };
 
 export async function loadTopics<Topic>(reader: Reader): Promise<Map<string, Topic>> {
   const rows = await reader.query<{ name: string; body: string }>(sql`SELECT name, body FROM alert_topics`);

@@ -6,7 +6,7 @@ import type { Outbox } from './outboxes.ts';
 import { type Parked, selectParked } from './parked.ts';
 import { decodeSeqs } from './seq-ranges.ts';
 
-export interface RowFilter {
+interface RowFilter {
   readonly outbox: number;
   readonly state: Parked['state'];
   readonly code?: string;

@@ -21,7 +21,7 @@ export interface ReadyEvent {
   readonly json: string;
 }
 
-export interface CheckedFile {
+interface CheckedFile {
   readonly rows: number;
   readonly badRows: number;
   /** The first thousand or so. The file is good if there is none. */

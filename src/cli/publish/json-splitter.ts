@@ -7,7 +7,7 @@ export interface Piece {
 }
 
 /** Cuts text into pieces that should each be one JSON value, without parsing them. */
-export interface Splitter {
+interface Splitter {
   /** Throws `UnreadableFile`, after giving the pieces that came before the fault. */
   push(chunk: string): Iterable<Piece>;
   end(): Iterable<Piece>;
