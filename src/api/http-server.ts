@@ -10,7 +10,7 @@ import { Problem } from '../model/problem.ts';
 import { send } from '../runtime/http.ts';
 import { sendProblem } from './respond.ts';
 
-export interface HttpServer {
+interface HttpServer {
   readonly url: string;
   readonly port: number;
   /** Until this is called, and again once closing has begun, every request is answered 503. */

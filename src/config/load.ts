@@ -1,9 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { z } from 'zod';
 import { Names } from '../model/names.ts';
 import type { Config } from './config.ts';
+import { ConfigError } from './config-error.ts';
 import type { Destination } from './destination.ts';
 import { localUrl } from './local-url.ts';
 import { Resolver } from './resolver.ts';
@@ -25,7 +27,14 @@ type RawConfig = z.output<typeof configSchema>;
 
 /** Throws a `ConfigError` that lists every mistake with its line. */
 export function loadConfig(file: string, env: Environment = process.env): Config {
-  return parseConfig(readFileSync(file, 'utf8'), file, env);
+  const bytes = readFileSync(file);
+  const text = bytes.toString();
+  // A rule that compares with a garbled letter would never fire.
+  if (!isUtf8(bytes)) {
+    const line = text.slice(0, text.indexOf('\uFFFD')).split('\n').length;
+    throw new ConfigError(file, [{ line, key: '', message: 'This is not UTF-8. Save the file as UTF-8.' }]);
+  }
+  return parseConfig(text, file, env);
 }
 
 export function parseConfig(text: string, file: string, env: Environment = {}): Config {
@@ -82,7 +91,7 @@ function resolveConfig(raw: RawConfig, at: Resolver): Omit<Config, 'file' | 'dig
     destinations: new Names<Destination>([...declared, ...eventDestinations]),
     rules: [...rules, ...alerts.rules],
     sources: new Names(resolveSources(raw.sources, { channels, kafka }, at.at('sources'))),
-    warehouse: raw.warehouse && resolveWarehouse(raw.warehouse, { channels, dataDir, database }, at.at('warehouse')),
+    warehouse: raw.warehouse && resolveWarehouse(raw.warehouse, { channels, dataDir }, at.at('warehouse')),
     alerts,
   };
 }

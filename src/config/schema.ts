@@ -3,13 +3,13 @@ import { DAY } from '../model/duration.ts';
 import { alertsSchema } from './sections/alerts.ts';
 import { eventsSchema, objectsSchema } from './sections/channels.ts';
 import { clientsSchema } from './sections/clients.ts';
-import { destinationsSchema, salesforceId } from './sections/destinations.ts';
+import { destinationsSchema } from './sections/destinations.ts';
 import { kafkaSchema } from './sections/kafka.ts';
 import { listenSchema } from './sections/listen.ts';
 import { rulesSchema } from './sections/rules.ts';
 import { sourcesSchema } from './sections/sources.ts';
 import { warehouseSchema } from './sections/warehouse.ts';
-import { duration, httpUrl, section, text } from './settings.ts';
+import { duration, httpUrl, salesforceId, section, text } from './settings.ts';
 
 /** The shape of `postrider.yaml`. */
 export const configSchema = section({

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { DURATION, formatDuration, type Milliseconds, parseDuration } from '../model/duration.ts';
 import { didYouMean } from '../model/names.ts';
-import { shown } from '../model/values.ts';
+import { asSalesforceId } from '../model/salesforce-id.ts';
+import { isPlainObject, shown } from '../model/values.ts';
 import type { Path, Report } from './config-error.ts';
 
 // The building blocks of the file's schema. Every value reaches them as text.
@@ -99,14 +100,43 @@ export const httpUrl = z
   })
   .meta({ kind: 'URL' });
 
+export const apiVersion = z
+  .string()
+  .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
+  .default('66.0');
+
+export function salesforceId(prefix: string): z.ZodType<string, string> {
+  return z
+    .string()
+    .refine(
+      (id) => id.startsWith(prefix) && asSalesforceId(id),
+      `Must be 15 or 18 letters and digits, starting ${prefix}.`,
+    )
+    .transform((id) => asSalesforceId(id) as string);
+}
+
+/** One of several sections, chosen by its `type`. */
+export function oneOf<All extends Record<string, z.ZodObject>>(sections: All): z.ZodType<z.output<All[keyof All]>> {
+  return z.discriminatedUnion('type', Object.values(sections) as [All[keyof All]], {
+    error: ({ input }) => {
+      if (!isPlainObject(input)) return undefined;
+      return input.type === undefined
+        ? `Is required. ${didYouMean('', Object.keys(sections))}`
+        : notAllowed(input.type, Object.keys(sections));
+    },
+  });
+}
+
+function notAllowed(value: unknown, choices: readonly string[]): string {
+  return `${shown(value)} is not allowed here. ${didYouMean(String(value), choices)}`;
+}
+
 const KINDS: Record<string, string> = { string: 'a single value', array: 'a list such as [a, b]' };
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return 'Is required.';
   if (issue.code === 'invalid_type') return `Must be ${KINDS[issue.expected] ?? 'a map of keys and values'}.`;
-  if (issue.code === 'invalid_value') {
-    return `${shown(issue.input)} is not allowed here. ${didYouMean(String(issue.input), issue.values.map(String))}`;
-  }
+  if (issue.code === 'invalid_value') return notAllowed(issue.input, issue.values.map(String));
   if (issue.code === 'invalid_key') return issue.issues[0]?.message;
   return undefined;
 }

@@ -1,14 +1,23 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import { isPlainObject } from '../model/values.ts';
 import { ConfigError, type Mistake, type Path, type Report } from './config-error.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+/** It matches the shell's `${NAME:-default}` too, which as plain text would make a secret that anyone can read. */
+const VARIABLE = /\$(\$?)\{(\w+)(:?[-?][^}]*)?\}/g;
+
 const SYNTAX_HINTS: Record<string, string> = {
   TAB_AS_INDENT: 'Indent with spaces.',
   DUPLICATE_KEY: 'Remove or rename one of them.',
 };
+const MARK_HINTS = {
+  '!': 'YAML reads a leading ! as a tag. Put single quotes round the value.',
+  '*': 'No anchor above has this name. If the * starts a value, put single quotes round it.',
+};
 const QUOTING_HINT = 'Check the indent, and put single quotes round a value that has any of " : { } # ! & in it.';
+/** Room for one anchor in thousands of entries, but not for aliases that multiply each other. */
+const MOST_ALIASES = 10_000;
 
 /** A YAML file that knows the line of each of its keys, and gathers the mistakes found in it. */
 export class YamlSource {
@@ -30,10 +39,11 @@ export class YamlSource {
       lineCounter: this.lines,
     });
     // Later syntax errors mostly follow from the first.
-    for (const { pos, code, message } of this.document.errors.slice(0, 1)) {
-      const hint = SYNTAX_HINTS[code] ?? QUOTING_HINT;
-      this.mistakes.push({ line: this.lines.linePos(pos[0]).line, key: '', message: `${message}. ${hint}` });
-    }
+    const [error] = this.document.errors;
+    if (!error) this.checkMarks();
+    else if (error.code === 'MULTIPLE_DOCS')
+      this.reportAt(error.pos[0], 'A second document starts here. Remove the ---.');
+    else this.reportAt(error.pos[0], `${error.message}. ${SYNTAX_HINTS[error.code] ?? QUOTING_HINT}`);
     this.throwIfMistaken();
   }
 
@@ -44,9 +54,10 @@ export class YamlSource {
       if (isPlainObject(value)) {
         return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key])]));
       }
-      return String(value ?? '').replace(/\$(\$?)\{(\w+)\}/g, (whole, escaped: string, name: string) => {
+      return String(value ?? '').replace(VARIABLE, (whole, escaped: string, name: string, fallback?: string) => {
         if (escaped) return whole.slice(1);
-        if (!env[name]) this.report(path, `The environment variable ${name} is not set, or is empty.`);
+        if (fallback) this.report(path, `A variable takes no default or message. Write \${${name}} alone.`);
+        else if (!env[name]) this.report(path, `The environment variable ${name} is not set, or is empty.`);
         return env[name] ?? '';
       });
     };
@@ -72,8 +83,24 @@ export class YamlSource {
     );
   }
 
+  private reportAt(offset: number, message: string): void {
+    this.mistakes.push({ line: this.lines.linePos(offset).line, key: '', message });
+  }
+
+  /** YAML takes the start of `!ISBLANK(Name) && Amount > 5` for a tag and an anchor, and would leave `Amount > 5`. */
+  private checkMarks(): void {
+    const anchors = new Set<string | undefined>();
+    visit(this.document, {
+      Node: (_, node) => {
+        const mark = isAlias(node) ? !anchors.has(node.source) && '*' : node.tag && '!';
+        if (mark) this.reportAt(node.range?.[0] ?? 0, MARK_HINTS[mark]);
+        if (!isAlias(node)) anchors.add(node.anchor);
+      },
+    });
+  }
+
   private unexpanded(path: Path): unknown {
-    this.content ??= this.document.toJS();
+    this.content ??= this.document.toJS({ maxAliasCount: MOST_ALIASES });
     return path.reduce<unknown>((value, key) => (isPlainObject(value) ? value[key] : undefined), this.content);
   }
 

@@ -1,5 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseConfig } from '../../src/config/load.ts';
+import { loadConfig, parseConfig } from '../../src/config/load.ts';
+import { certificate, pemFiles } from '../support/certificates.ts';
+import { scratchFolder } from '../support/configs.ts';
 
 const GOOD = `clients:
   crm: { secret: "\${SECRET}", publish: [opportunity] }
@@ -56,6 +60,38 @@ test('a file with a byte-order mark, CR LF and empty sections loads the same', (
   expect(load(`\uFEFF${GOOD}sources:\n`.replaceAll('\n', '\r\n')).rules[0].when?.source).toBe('Amount > 0');
 });
 
+test.each([
+  ['latin1', 23],
+  ['utf16le', 1],
+] as const)('a file saved as %s is refused, not misread', (encoding, line) => {
+  const file = join(scratchFolder(), 'postrider.yaml');
+  const mark = encoding === 'latin1' ? '' : '\uFEFF';
+  writeFileSync(file, mark + GOOD.replace('Amount > 0', 'Name = "Müller"'), encoding);
+  expect(() => loadConfig(file, { SECRET: 'a' })).toThrow(`:${line}: This is not UTF-8`);
+});
+
+test('hundreds of entries may share an anchor, but aliases may not multiply', () => {
+  const twins = Array.from({ length: 300 }, (_, index) => `  won${index}: { <<: *won }\n`).join('');
+  expect(load(GOOD.replace('  won:', '  won: &won') + twins).rules).toHaveLength(301);
+  const levels = Array.from({ length: 9 }, (_, index) => `a${index + 1}: &a${index + 1} [${`*a${index}, `.repeat(9)}]`);
+  expect(() => load(`a0: &a0 x\n${levels.join('\n')}`)).toThrow(/Excessive alias count/);
+});
+
+test("a source's secret goes beyond loopback without TLS only if the config says so", () => {
+  const source = (more: string) =>
+    load(
+      `${GOOD}sources:\n  up: { type: salesforce, loginUrl: "http://hub.example.com", clientId: a, clientSecret: b${more} }`,
+    );
+  expect(() => source('')).toThrow(/sources\.up\.loginUrl: Credentials would travel unprotected/);
+  expect(source(', tls: false').sources.all).toHaveLength(1);
+});
+
+test('a file that is not a certificate is refused as the authority for callers', async () => {
+  const own = await certificate('hub');
+  const tls = JSON.stringify(pemFiles({ ...own, ca: own.key }));
+  expect(() => load(`${GOOD}listen: { tls: ${tls} }`)).toThrow(/listen\.tls\.ca: The file must hold a certificate/);
+});
+
 describe('a mistake is given with its line, its key and the likely fix', () => {
   test.each<[string, string, RegExp]>([
     ['destinations:', 'destination:', /:13: destination: Unknown setting\. Did you mean destinations\?/],
@@ -72,6 +108,13 @@ describe('a mistake is given with its line, its key and the likely fix', () => {
     ['[Id, Name]', '[Name]\n    timeout: 60', /:19: destinations\.erp\.timeout: .*with a unit/],
     ['[Id, Name]', '[Name]\n    retry: { deadline: 8d }', /:19: .*at most 7d/],
     ['[Id, Name]', '[Name]\n    batchSize: 500', /:19: .*from 1 to 100/],
+    ['Amount > 0', '!ISBLANK(Name) && Amount > 0', /:23: YAML reads a leading ! as a tag/],
+    ['Amount > 0', '! ISBLANK(Name)', /:23: YAML reads a leading ! as a tag/],
+    ['Amount > 0', '*abc', /:23: No anchor above has this name/],
+    ['{SECRET}', '{SECRET:-changeme}', /:2: clients\.crm\.secret: A variable takes no default/],
+    ['rules:', '---\nrules:', /:19: A second document starts here/],
+    ['send: [erp]', 'publish: { event: Order__e }', /:24: .*no event named Order__e\. (?!.*Opportunity)/],
+    ['send: [erp]', 'publish: { event: Opportunity }', /:24: .*Opportunity is an object/],
     ['https://erp', 'erp', /:16: .*starts with http/],
     ['send: [erp]', 'send: [epr]', /:24: rules\.won\.send\[0\]: .*Did you mean erp\?/],
     ['    send: [erp]\n', '', /:20: rules\.won: This rule does nothing/],

@@ -7,6 +7,7 @@ import type { Client } from '../config.ts';
 import type { Destination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { duration, list, section, text } from '../settings.ts';
+import { channelsOfKind } from './channels.ts';
 
 export const callbackSchema = section({
   read: list(text).default([]).describe('The objects that the listener may read.'),
@@ -41,7 +42,7 @@ export function resolveCallback(
   { channels, clients, url }: { channels: Names<Channel>; clients: readonly Client[]; url: string },
   at: Resolver,
 ): Callback {
-  const objects = new Names(channels.all.filter(({ kind }) => kind === 'object'));
+  const objects = channelsOfKind(channels, 'object');
   const granted = (right: 'read' | 'write'): Set<string> => {
     const found = at.at(right).findAll(objects, raw[right], 'object');
     return new Set(found.map(({ name }) => name));

@@ -27,14 +27,19 @@ const idStyle = z
   .enum(['uuid', 'salesforce'])
   .default('uuid')
   .describe("The form of record IDs: any text, with a UUID where none is given, or Salesforce's 18 characters.");
+
+export const keyComparisonShape = {
+  ignoreCase: flag.default(false).describe('Compares text in any letter case.'),
+  trim: flag.default(false).describe('Ignores spaces round a value.'),
+};
+
 const key = section({
   fields: nonEmptyList(text).describe('The fields whose values together must be unique.'),
   onDuplicate: z
     .enum(['hold', 'warn'])
     .default('hold')
     .describe("Whether a duplicate's messages are held, or sent with only a finding."),
-  ignoreCase: flag.default(false).describe('Compares text in any letter case.'),
-  trim: flag.default(false).describe('Ignores spaces round a value.'),
+  ...keyComparisonShape,
 });
 
 export const objectsSchema = named(
@@ -49,6 +54,10 @@ export const eventsSchema = named(
     orderBy: text.optional().describe('Events with the same value of this field are delivered in order.'),
   }),
 );
+
+export function channelsOfKind(channels: Names<Channel>, kind: Channel['kind']): Names<Channel> {
+  return new Names(channels.all.filter((channel) => channel.kind === kind));
+}
 
 /** What a field may refer to. */
 type KnownNames = Record<'objects' | 'destinations', Names<{ name: string }>>;

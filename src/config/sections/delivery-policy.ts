@@ -37,6 +37,4 @@ export const singlePolicyShape = {
 /** Those of a type that sends batches. */
 export const policyShape = { batchSize: batchSize.default(100), ...singlePolicyShape };
 
-export function defaultPolicy(name: string): DeliveryPolicy {
-  return { name, ...z.object(policyShape).parse({}) };
-}
+export const DEFAULT_POLICY: Omit<DeliveryPolicy, 'name'> = z.object(policyShape).parse({});

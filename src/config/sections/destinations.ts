@@ -1,15 +1,12 @@
 import type { z } from 'zod';
 import type { DeclaredDestination } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
-import { label, named } from '../settings.ts';
+import { label, named, oneOf } from '../settings.ts';
 import { emailSchema, resolveEmail } from './email.ts';
-import { oneOf } from './one-of.ts';
 import { type HubContext, outboundMessageSchema, resolveOutboundMessage } from './outbound-message.ts';
 import { resolveSalesforce, salesforceSchema } from './salesforce.ts';
 import { resolveSoap, soapSchema } from './soap.ts';
 import { resolveWebhook, webhookSchema } from './webhook.ts';
-
-export { salesforceId } from './outbound-message.ts';
 
 export const destinationsSchema = named(
   label,
@@ -22,7 +19,7 @@ export const destinationsSchema = named(
   }),
 );
 
-export interface DestinationContext extends HubContext {
+interface DestinationContext extends HubContext {
   /** Whether rules send both deletes and other changes to a destination. */
   mixesDeletes(destination: string): boolean;
 }

@@ -3,10 +3,9 @@ import type { Channel } from '../../model/channel.ts';
 import { isLoopback } from '../../model/loopback.ts';
 import type { HttpSettings } from '../http-settings.ts';
 import type { Resolver } from '../resolver.ts';
-import { httpUrl, named, nonEmptyList, section, text } from '../settings.ts';
+import { httpUrl, named, nonEmptyList, oneOf, section, text } from '../settings.ts';
 import { fieldsIn, resolveTemplate } from './message-fields.ts';
-import { oneOf } from './one-of.ts';
-import { optionalTlsSchema, resolveTls } from './tls.ts';
+import { optionalTlsSchema, requireTls, resolveTls } from './tls.ts';
 
 const SIZE = /^([1-9]\d{0,4}) ?([KM])B$/i;
 const MAX_SIZE = 64 * 1024 ** 2;
@@ -93,13 +92,6 @@ type Raw = z.output<z.ZodObject<typeof httpShape>> & {
   batchSize: number;
   wsSecurity?: z.output<typeof wsSecuritySchema>;
 };
-
-/** For a URL to which credentials are sent. */
-export function requireTls(url: string, tls: Raw['tls'], at: Resolver): void {
-  const { protocol, hostname } = new URL(url);
-  if (protocol === 'https:' || isLoopback(hostname) || tls === 'false') return;
-  at.mistake('Credentials would travel unprotected. Use https://, or set tls: false if the network is safe.');
-}
 
 /** Loopback counts as safe without TLS, which it is not at the far side of a proxy. */
 export function checkProxy(proxy: string | undefined, url: string, at: Resolver): void {

@@ -1,11 +1,10 @@
-import { createSecureContext } from 'node:tls';
 import proxyAddr from 'proxy-addr';
 import { z } from 'zod';
-import { messageOf } from '../../model/problem.ts';
 import type { ListenSettings } from '../config.ts';
 import { USUAL_ADDRESS } from '../local-url.ts';
 import type { Resolver } from '../resolver.ts';
 import { list, section, text, wholeNumber } from '../settings.ts';
+import { resolveTls } from './tls.ts';
 
 function isRange(range: string): boolean {
   try {
@@ -32,17 +31,6 @@ export const listenSchema = section({
     .describe('The addresses and ranges of proxies whose X-Forwarded-For is believed.'),
 }).prefault({});
 
-export function resolveListen(
-  { tls: files, ...settings }: z.output<typeof listenSchema>,
-  at: Resolver,
-): ListenSettings {
-  if (!files) return settings;
-  const read = (name: keyof typeof files): string | undefined => at.at('tls', name).readFile(files[name]);
-  const tls = { cert: read('cert'), key: read('key'), ca: read('ca') };
-  try {
-    if (tls.cert && tls.key) createSecureContext(tls);
-  } catch (error) {
-    at.at('tls').mistake(`cert and key must be PEM files that belong together (${messageOf(error)}).`);
-  }
-  return { ...settings, tls };
+export function resolveListen({ tls, ...settings }: z.output<typeof listenSchema>, at: Resolver): ListenSettings {
+  return { ...settings, tls: tls && resolveTls(tls, at.at('tls')) };
 }

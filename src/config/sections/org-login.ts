@@ -1,9 +1,9 @@
-import { createPrivateKey, type KeyObject } from 'node:crypto';
-import { z } from 'zod';
+import type { KeyObject } from 'node:crypto';
+import type { z } from 'zod';
 import type { TlsFiles } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
-import { httpUrl, text } from '../settings.ts';
-import { clientTlsSchema, resolveTls } from './tls.ts';
+import { apiVersion, httpUrl, text } from '../settings.ts';
+import { optionalTlsSchema, privateKeyIn, requireTls, resolveTls } from './tls.ts';
 
 /** How to log in to a Salesforce org, or to another hub. Spread it into the section of whatever talks to one. */
 export const orgLoginShape = {
@@ -13,15 +13,11 @@ export const orgLoginShape = {
   username: text.optional().describe('The user, to log in with a JWT in place of clientSecret.'),
   privateKeyPath: text.optional().describe('The PEM file of the RSA key that signs the JWT.'),
   audience: httpUrl.optional().describe("The JWT's audience. By default, Salesforce's login or test host."),
-  apiVersion: z
-    .string()
-    .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
-    .default('66.0')
-    .describe("The version of the org's API to call."),
-  tls: clientTlsSchema.optional(),
+  apiVersion: apiVersion.describe("The version of the org's API to call."),
+  tls: optionalTlsSchema,
 };
 
-export interface JwtGrant {
+interface JwtGrant {
   readonly username: string;
   readonly privateKey: KeyObject;
   readonly audience: string;
@@ -45,15 +41,9 @@ function usualAudience({ hostname, origin }: URL): string {
 }
 
 function readPrivateKey(path: string, at: Resolver): KeyObject | undefined {
-  const pem = at.readFile(path);
-  if (pem === undefined) return undefined;
-  try {
-    const key = createPrivateKey(pem);
-    if (key.asymmetricKeyType === 'rsa' && Number(key.asymmetricKeyDetails?.modulusLength) >= 2048) return key;
-    return at.mistake('Must be an RSA key of 2048 bits or more.');
-  } catch {
-    return at.mistake('The file must hold a private key as PEM text, with no passphrase.');
-  }
+  const key = privateKeyIn(at.readFile(path), at);
+  if (!key || (key.asymmetricKeyType === 'rsa' && Number(key.asymmetricKeyDetails?.modulusLength) >= 2048)) return key;
+  return at.mistake('Must be an RSA key of 2048 bits or more.');
 }
 
 function resolveGrant(raw: Raw, at: Resolver): OrgLogin['grant'] | undefined {
@@ -72,8 +62,9 @@ export function resolveOrgLogin(raw: Raw, at: Resolver): OrgLogin | undefined {
   if (protocol === 'http:' && hostname.endsWith('.salesforce.com')) {
     return at.at('loginUrl').mistake('Must start with https://, or the secret would travel unprotected.');
   }
+  requireTls(raw.loginUrl, raw.tls, at.at('loginUrl'));
   const grant = resolveGrant(raw, at);
   const loginUrl = origin + pathname.replace(/(\/services\/oauth2\/token)?\/*$/, '');
-  const tls = raw.tls && resolveTls(raw.tls, at.at('tls'));
+  const tls = typeof raw.tls === 'object' ? resolveTls(raw.tls, at.at('tls')) : undefined;
   return grant && { loginUrl, clientId: raw.clientId, grant, apiVersion: raw.apiVersion, tls };
 }

@@ -1,25 +1,15 @@
 import { z } from 'zod';
 import type { Channel, Field } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
-import { asSalesforceId, derivedSalesforceId } from '../../model/salesforce-id.ts';
+import { derivedSalesforceId } from '../../model/salesforce-id.ts';
 import type { Client } from '../config.ts';
 import { CHANGE_TYPE, type OutboundMessageDestination, RECORD_ID, REPLAY_ID } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
-import { section, text } from '../settings.ts';
+import { apiVersion, salesforceId, section, text } from '../settings.ts';
 import { callbackSchema, resolveCallback } from './callback.ts';
 import { policyShape } from './delivery-policy.ts';
 import { httpShape, resolveHttp, wsSecuritySchema } from './http.ts';
 import { type Basis, requireDeleteMarker, sentFields, sentObject } from './message-fields.ts';
-
-export function salesforceId(prefix: string): z.ZodType<string, string> {
-  return z
-    .string()
-    .refine(
-      (id) => id.startsWith(prefix) && asSalesforceId(id),
-      `Must be 15 or 18 letters and digits, starting ${prefix}.`,
-    )
-    .transform((id) => asSalesforceId(id) as string);
-}
 
 export const outboundMessageSchema = section({
   type: z.literal('outbound-message').optional(),
@@ -31,11 +21,7 @@ export const outboundMessageSchema = section({
   actionId: salesforceId('04k')
     .optional()
     .describe('The ActionId, which listeners may check. By default, made from the name.'),
-  apiVersion: z
-    .string()
-    .regex(/^\d+\.0$/, 'Must be a version such as 66.0.')
-    .default('66.0')
-    .describe('The version in EnterpriseUrl and PartnerUrl.'),
+  apiVersion: apiVersion.describe('The version in EnterpriseUrl and PartnerUrl.'),
   callback: callbackSchema.optional().describe('Lets the listener read and write records.'),
   ...policyShape,
 });

@@ -15,7 +15,8 @@ import type {
 } from '../destination.ts';
 import type { Resolver } from '../resolver.ts';
 import { apiName, label, list, named, nonEmptyList, section, text } from '../settings.ts';
-import { defaultPolicy } from './delivery-policy.ts';
+import { channelsOfKind } from './channels.ts';
+import { DEFAULT_POLICY } from './delivery-policy.ts';
 import { fieldsIn } from './message-fields.ts';
 import { findCycle } from './rule-cycles.ts';
 
@@ -72,9 +73,15 @@ function sendRoute(destination: DeclaredDestination, channel: Channel, at: Resol
   return routeTo(destination);
 }
 
+function publishedEvent(name: string, channels: Names<Channel>, at: Resolver): Channel | undefined {
+  const found = channels.get(name) ?? at.find(channelsOfKind(channels, 'event'), name, 'event');
+  return found?.kind === 'object'
+    ? at.mistake(`${found.name} is an object. A rule publishes one of the events.`)
+    : found;
+}
+
 function publishRoute(destination: RuleEventDestination, sources: Record<string, string>, at: Resolver): Route {
   const { name, channel, event } = destination;
-  if (event.kind !== 'event') at.at('event').mistake(`${event.name} is an object. A rule publishes one of the events.`);
   const formulas = at.at('fields').each(sources, (fieldName, source, here) => {
     const field = here.find(event.fields, fieldName, `field of ${event.name}`);
     const formula = field && resolveFormula(source, channel, field.type, here);
@@ -107,9 +114,15 @@ export function resolveRules(
     const writer = on.includes('delete') && targets.find(({ type }) => type === 'salesforce');
     if (writer) here.at('on').mistake(`${writer.name} writes fields to an org, where a delete would be an update.`);
     const routes = targets.map((destination) => sendRoute(destination, channel, here.at('send')));
-    const event = publish && here.at('publish', 'event').find(channels, publish.event, 'event');
+    const event = publish && publishedEvent(publish.event, channels, here.at('publish', 'event'));
     if (publish && event) {
-      const destination = { ...defaultPolicy(ruleEventDestination(name)), type: 'rule-event', channel, event } as const;
+      const destination = {
+        ...DEFAULT_POLICY,
+        name: ruleEventDestination(name),
+        type: 'rule-event',
+        channel,
+        event,
+      } as const;
       const cycle = findCycle(eventDestinations, destination);
       if (cycle) here.at('publish').mistake(`These rules would publish for ever: ${cycle.join(' → ')}.`);
       else eventDestinations.push(destination);

@@ -3,15 +3,13 @@ import { RECORD_ID, type SalesforceDestination, type Template } from '../destina
 import type { Resolver } from '../resolver.ts';
 import { apiName, list, named, section, text } from '../settings.ts';
 import { policyShape } from './delivery-policy.ts';
-import { checkProxy, connectionShape, requireTls } from './http.ts';
+import { checkProxy, connectionShape } from './http.ts';
 import { type Basis, fieldsIn, resolveTemplate, sentObject } from './message-fields.ts';
 import { orgLoginShape, resolveOrgLogin } from './org-login.ts';
-import { optionalTlsSchema } from './tls.ts';
 
 export const salesforceSchema = section({
   type: z.literal('salesforce'),
   ...orgLoginShape,
-  tls: optionalTlsSchema,
   ...connectionShape,
   object: sentObject,
   sobject: apiName.optional().describe("The org's name for the object, if it differs."),
@@ -41,9 +39,8 @@ function resolveColumns(raw: Raw, { channel }: Basis, at: Resolver): Column[] {
 export function resolveSalesforce(raw: Raw, basis: Basis, at: Resolver): SalesforceDestination | undefined {
   const { name, channel } = basis;
   const { type, batchSize, concurrency, rateLimit, timeout, retry, proxy, maxReplySize } = raw;
-  requireTls(raw.loginUrl, raw.tls, at.at('loginUrl'));
   checkProxy(proxy, raw.loginUrl, at);
-  const login = resolveOrgLogin({ ...raw, tls: raw.tls === 'false' ? undefined : raw.tls }, at);
+  const login = resolveOrgLogin(raw, at);
 
   const given = resolveColumns(raw, basis, at);
   const byId = raw.key.toLowerCase() === 'id';

@@ -1,5 +1,7 @@
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { createSecureContext } from 'node:tls';
 import { z } from 'zod';
+import { isLoopback } from '../../model/loopback.ts';
 import type { TlsFiles } from '../config.ts';
 import type { Resolver } from '../resolver.ts';
 import { section, text } from '../settings.ts';
@@ -23,12 +25,23 @@ export const optionalTlsSchema = z
   .optional()
   .describe('The files for TLS, or false to allow credentials without it.');
 
+/** For a URL to which credentials are sent. */
+export function requireTls(url: string, tls: z.output<typeof optionalTlsSchema>, at: Resolver): void {
+  const { protocol, hostname } = new URL(url);
+  if (protocol === 'https:' || isLoopback(hostname) || tls === 'false') return;
+  at.mistake('Credentials would travel unprotected. Use https://, or set tls: false if the network is safe.');
+}
+
 function parsed<T>(pem: string | undefined, parse: (pem: string) => T, what: string, at: Resolver): T | undefined {
   try {
     return pem === undefined ? undefined : parse(pem);
   } catch {
     return at.mistake(`The file must hold ${what}.`);
   }
+}
+
+export function privateKeyIn(pem: string | undefined, at: Resolver): KeyObject | undefined {
+  return parsed(pem, createPrivateKey, 'a private key as PEM text, with no passphrase', at);
 }
 
 export function resolveTls({ ca, cert, key }: z.output<typeof tlsFilesSchema>, at: Resolver): TlsFiles {
@@ -38,9 +51,16 @@ export function resolveTls({ ca, cert, key }: z.output<typeof tlsFilesSchema>, a
   const [, certificate] = (['ca', 'cert'] as const).map((name) =>
     parsed(files[name], (pem) => new X509Certificate(pem), 'a certificate as PEM text', at.at(name)),
   );
-  const privateKey = parsed(files.key, createPrivateKey, 'a private key as PEM text, with no passphrase', at.at('key'));
+  const privateKey = privateKeyIn(files.key, at.at('key'));
   if (certificate && privateKey && !certificate.checkPrivateKey(privateKey)) {
     at.at('key').mistake('This is not the key of the first certificate in cert.');
+  } else if (certificate && privateKey) {
+    parsed(
+      files.cert,
+      () => createSecureContext(files),
+      'a whole chain, with keys that are long enough',
+      at.at('cert'),
+    );
   }
   return files;
 }

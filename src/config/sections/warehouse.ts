@@ -9,6 +9,7 @@ import { messageOf } from '../../model/problem.ts';
 import { TABLE_NAME, tableNameParts } from '../../model/table-name.ts';
 import type { Resolver } from '../resolver.ts';
 import { duration, flag, httpUrl, label, list, named, nonEmptyList, nothing, section, text } from '../settings.ts';
+import { channelsOfKind, keyComparisonShape } from './channels.ts';
 
 const key = z
   .preprocess(
@@ -16,8 +17,7 @@ const key = z
     section({
       fields: nonEmptyList(text).describe('The columns whose values together must be unique.'),
       primary: flag.default(false).describe("Marks the table's primary key."),
-      ignoreCase: flag.default(false).describe('Compares text in any letter case.'),
-      trim: flag.default(false).describe('Ignores spaces round a value.'),
+      ...keyComparisonShape,
     }),
   )
   .meta({ shorthand: list(text) });
@@ -145,11 +145,10 @@ function resolveSnowflake(raw: z.output<typeof snowflakeSchema>, at: Resolver): 
 
 export function resolveWarehouse(
   raw: z.output<typeof warehouseSchema>,
-  { channels, dataDir }: { channels: Names<Channel>; dataDir: string; database?: string },
+  { channels, dataDir }: { channels: Names<Channel>; dataDir: string },
   at: Resolver,
 ): WarehouseSettings {
-  const allObjects = new Names(channels.all.filter(({ kind }) => kind === 'object'));
-  const objects = at.at('mirror', 'objects').findAll(allObjects, raw.mirror.objects, 'object');
+  const objects = at.at('mirror', 'objects').findAll(channelsOfKind(channels, 'object'), raw.mirror.objects, 'object');
   const mirrored = new Names(objects);
   const tables = at.at('audit', 'tables').each(raw.audit.tables, (name, { keys, deleted }, here) => {
     const [first = '', second] = tableNameParts(name);

@@ -13,7 +13,7 @@ const VERSIONS: Readonly<Record<string, SoapCall['version']>> = {
   'http://schemas.xmlsoap.org/wsdl/soap12/': '1.2',
 };
 
-export interface CallSettings {
+interface CallSettings {
   readonly wsdl: string;
   readonly operation: string;
   readonly port?: string;

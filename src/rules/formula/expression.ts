@@ -3,7 +3,7 @@ import type { Value } from '../../model/values.ts';
 /** `id` is text that also equals its 15- or 18-character form. `blank` is the type of NULL, which fits anywhere. */
 export type FormulaType = 'text' | 'id' | 'number' | 'boolean' | 'date' | 'datetime' | 'blank';
 
-export interface Literal {
+interface Literal {
   readonly kind: 'literal';
   readonly type: FormulaType;
   readonly value: Value;

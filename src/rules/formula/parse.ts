@@ -4,7 +4,7 @@ import { type Call, type Expression, MAX_DEPTH, TOO_DEEP } from './expression.ts
 import { FormulaError } from './formula.ts';
 import { type Token, tokenize } from './tokens.ts';
 
-export const MAX_FORMULA_LENGTH = 10_000;
+const MAX_FORMULA_LENGTH = 10_000;
 
 /** Loosest first, as in Salesforce's grammar. */
 const LEVELS = [['||'], ['&&'], ['=', '==', '<>', '!='], ['<', '<=', '>', '>='], ['+', '-', '&'], ['^'], ['*', '/']];
