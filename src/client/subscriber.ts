@@ -17,6 +17,8 @@ export interface SubscriberOptions {
   readonly from?: 'oldest' | 'newest' | number;
   /** Keeps the positions of two hubs apart in one inbox. */
   readonly name?: string;
+  /** PEM text: the authority to trust, and a client certificate with its key. */
+  readonly tls?: { readonly ca?: string; readonly cert?: string; readonly key?: string };
   /** Told when events may be missing. By default, the reason goes to standard error. */
   onGap?(reason: string): void;
   /** Told of each failure that it will try again after. By default, the error goes to standard error. */
@@ -52,7 +54,7 @@ async function run(options: SubscriberOptions, start: number, signal: AbortSigna
   } = options;
   const source = (options.name ?? '') + channel;
   const access = { url: options.url.replace(/\/+$/, ''), token: options.secret };
-  const http = new HttpClient();
+  const http = new HttpClient(options.tls);
   const subscription = { http, logIn: async () => access, apiVersion: '66.0', channel, signal };
   let ready = false;
   let refusal: Error | undefined;

@@ -51,7 +51,7 @@ async function runRestore(file: string, options: Options): Promise<void> {
     options.move
       ? 'Replay IDs go on where they stopped, so never start the original hub again.'
       : 'Replay IDs jump ahead, so none is used twice. Make sure that the original hub is stopped.',
-    'Start this one with: postrider serve',
+    `Start this one with: postrider serve --config ${options.config}`,
   ]);
 }
 
