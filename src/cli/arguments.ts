@@ -1,5 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 
+export const JSON_OPTION = ['--json', 'print JSON, for scripts'] as const;
+
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
   return Number(text);

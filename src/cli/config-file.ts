@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Option } from 'commander';
 import type { Config } from '../config/config.ts';
+import { ConfigError } from '../config/config-error.ts';
 import { messageOf } from '../model/problem.ts';
 import { CommandError, EXIT } from './exit.ts';
 
@@ -18,6 +19,7 @@ export async function readConfig(file: string): Promise<Config> {
   try {
     return loadConfig(file);
   } catch (error) {
-    throw Object.assign(new CommandError(messageOf(error), EXIT.usage), { cause: error });
+    const message = error instanceof ConfigError ? error.message : `Cannot read ${file}: ${messageOf(error)}`;
+    throw new CommandError(message, EXIT.usage, { cause: error });
   }
 }

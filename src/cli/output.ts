@@ -1,8 +1,9 @@
+import { number } from '../model/counts.ts';
 import { formatDuration } from '../model/duration.ts';
 import { toJson } from '../model/json.ts';
 import { printable } from '../model/values.ts';
 
-export type Cell = string | number | null | undefined;
+type Cell = string | number | null | undefined;
 
 /** Prints lines that may hold outside text, which must not reach the terminal as control codes. */
 export function print(...lines: string[]): void {
@@ -15,21 +16,22 @@ export function report<T>(options: { json?: boolean }, result: T, describe: (res
   else print(...describe(result));
 }
 
-export function number(value: number): string {
-  return value.toLocaleString('en-US');
-}
-
-/** `1 message`, `1,200 messages` */
-export function counted(count: number, noun: string): string {
-  return `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 /** `3m ago`, `in 15s`, `now` */
 export function relative(time: string | null): string | null {
   if (time === null) return null;
   const seconds = Math.round((Date.parse(time) - Date.now()) / 1000);
   const span = formatDuration(Math.abs(seconds) * 1000);
   return seconds === 0 ? 'now' : seconds > 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** Cuts a cell's text to a width. */
+export function brief(text: string | null | undefined, width = 40): Cell {
+  return text && text.length > width ? `${text.slice(0, width - 1)}…` : text;
+}
+
+/** Lines that need an admin. */
+export function flagged(problems: readonly string[]): string[] {
+  return problems.map((problem) => `! ${problem}`);
 }
 
 /** Aligned columns under their headings. Numbers are counts, and stand to the right. The last column is cut to fit a terminal. */

@@ -1,5 +1,5 @@
 import type { WriteStream } from 'node:tty';
-import { counted } from './output.ts';
+import { counted } from '../model/counts.ts';
 
 const BAR_WIDTH = 24;
 const REDRAW_INTERVAL = 100;

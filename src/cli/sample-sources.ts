@@ -1,10 +1,11 @@
 import type { Config } from '../config/config.ts';
 import type { Source } from '../config/sections/sources.ts';
+import { counted } from '../model/counts.ts';
 import { didYouMean } from '../model/names.ts';
 import { messageOf } from '../model/problem.ts';
 import { type FieldMap, FieldMaps } from '../sources/field-map.ts';
 import { typeOf } from '../sources/source-types.ts';
-import { counted, part, table } from './output.ts';
+import { part, table } from './output.ts';
 
 const MESSAGES = 200;
 const MOST_REASONS = 5;
@@ -16,7 +17,7 @@ interface ChannelSample {
   readonly ignored: string[];
 }
 
-export interface SourceSample {
+interface SourceSample {
   readonly source: string;
   /** False if the source cannot be reached, a field is missing or a message is unreadable. */
   readonly ok: boolean;

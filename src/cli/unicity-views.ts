@@ -1,7 +1,6 @@
+import { counted, number } from '../model/counts.ts';
 import type { OutputOf } from '../operations/table.ts';
-import { type Cell, counted, details, more, number, part, relative, table } from './output.ts';
-
-const flagged = (problems: readonly string[]): string[] => problems.map((problem) => `! ${problem}`);
+import { brief, details, flagged, more, part, relative, table } from './output.ts';
 
 export function auditView({ keys, openFindings, problems }: OutputOf<'audit'>): string[] {
   const counts = table(keys, {
@@ -37,9 +36,6 @@ export function findingsView({ findings, total, next }: OutputOf<'listFindings'>
   });
   return [...list, ...more(findings.length, total, next)];
 }
-
-const brief = (value: string | null | undefined): Cell =>
-  value && value.length > 40 ? `${value.slice(0, 39)}…` : value;
 
 export function clashView({ finding, columns, rows }: OutputOf<'showFinding'>): string[] {
   const { id: _id, ...about } = finding;

@@ -1,8 +1,15 @@
+import type { Message } from '../client/index.ts';
 import { toJson } from '../model/json.ts';
 import type { OutputOf } from '../operations/table.ts';
 import { relative, table } from './output.ts';
 
-// The tables that several commands show.
+// What several commands show.
+
+export function fieldsLine({ fields }: Pick<Message, 'fields'>): string {
+  return Object.entries(fields)
+    .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+    .join(' ');
+}
 
 export function messageTable(messages: OutputOf<'listMessages'>['messages']): string[] {
   return table(messages, {

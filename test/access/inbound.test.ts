@@ -1,8 +1,9 @@
 import { Agent, request } from 'undici';
 import { describe, expect, test } from 'vitest';
 import { certificate, pemFiles } from '../support/certificates.ts';
-import { runCli } from '../support/cli.ts';
+import { runCli, startCli } from '../support/cli.ts';
 import { orders, SECRETS } from '../support/configs.ts';
+import { eventually } from '../support/eventually.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { startTestHub } from '../support/test-hub.ts';
 
@@ -79,6 +80,28 @@ describe('TLS', () => {
       runCli(['status', '--url', url, '--token', LONG_SECRET, ...args], { env: { NODE_EXTRA_CA_CERTS: files.ca } });
     expect(await status()).toMatchObject({ code: 1, stderr: expect.stringContaining('requires a client certificate') });
     expect(await status('--cert', files.identity)).toMatchObject({ code: 0 });
+    const { output } = startCli(
+      ['tail', 'Opportunity', '--url', url, '--token', LONG_SECRET, '--cert', files.identity],
+      { env: { NODE_EXTRA_CA_CERTS: files.ca } },
+    );
+    await eventually(() => expect(output.stderr).toContain('Following Opportunity'));
+  });
+
+  test("the command line reaches its config's hub at an address that the certificate does not name", async () => {
+    const { ca, issue } = await authority('our CA');
+    const hub = await startTestHub(withCrm({}, { tls: pemFiles(await issue('hub.test')) }));
+    const env = { NODE_EXTRA_CA_CERTS: pemFiles({ ca: ca.cert }).ca };
+    const cwd = hub.site.folder;
+    const configure = async (name: string) =>
+      hub.site.write(withCrm({}, { port: new URL(hub.url).port, tls: pemFiles(await issue(name)) }));
+
+    await configure('hub.test');
+    expect(await runCli(['publish', 'Opportunity', '-'], { cwd, env, input: '{"Name": "A"}' })).toMatchObject({
+      code: 0,
+    });
+    expect(await runCli(['status'], { cwd })).toMatchObject({ code: 3, stderr: expect.stringContaining('NODE_EXTRA') });
+    await configure('another.test');
+    expect(await runCli(['status'], { cwd, env })).toMatchObject({ code: 3, stderr: expect.stringContaining('--url') });
   });
 
   test('takes a renewed certificate at a reload', async () => {

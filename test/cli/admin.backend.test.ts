@@ -105,6 +105,8 @@ test('the hub and an admin secret are found in the config, and exit codes tell f
     stderr: 'No client has this secret.\n',
   });
   expect(await runCli(['status', '--nonsense'], { cwd })).toMatchObject({ code: 2 });
+  hub.site.write({ listen: { port: new URL(hub.url).port }, rules: { bad: {} } });
+  expect(await runCli(['reload'], { cwd })).toMatchObject({ code: 2, stderr: expect.stringContaining('rules.bad') });
   await hub.stop();
   expect(await runCli(['status'], { cwd })).toMatchObject({
     code: 3,

@@ -51,8 +51,9 @@ export async function followReadme(bin: string) {
         printed[name] += chunk;
       });
     }
-    if (background) await eventually(() => expect(printed[name]).toMatch(/listening /i));
-    else expect((await ended)[0], `${line}\n${printed[name]}`).toBe(0);
+    // As when the lines are pasted, nothing waits for the hub. A message that beat the listener would wait for its retry.
+    if (name === 'listen') await eventually(() => expect(printed.listen).toMatch(/listening /i));
+    if (!background) expect((await ended)[0], `${line}\n${printed[name]}`).toBe(0);
     if (name === 'init') writeFileSync(config, withPorts(readFileSync(config, 'utf8')));
   }
 

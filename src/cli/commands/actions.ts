@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { examples, wholeNumber } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
-import { report, table } from '../output.ts';
+import { brief, report, table } from '../output.ts';
 
 export function actions(program: Command): void {
   hubCommand(program, 'actions', 'list what admins have done, newest first')
@@ -19,7 +19,7 @@ export function actions(program: Command): void {
             who: (action) => action.client,
             from: (action) => action.address,
             action: (action) => action.action,
-            outcome: (action) => action.outcome?.slice(0, 40),
+            outcome: (action) => brief(action.outcome),
             input: (action) => action.input,
           }),
           ...(next ? ['', `For earlier ones, add --after ${next}`] : []),

@@ -3,11 +3,12 @@ import type { Config } from '../../config/config.ts';
 import { ConfigError } from '../../config/config-error.ts';
 import type { OutboundMessageDestination } from '../../config/destination.ts';
 import type { Difference } from '../../delivery/outbound-message/compare-wsdl.ts';
+import { counted } from '../../model/counts.ts';
 import { Names } from '../../model/names.ts';
-import { examples } from '../arguments.ts';
+import { examples, JSON_OPTION } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, report } from '../output.ts';
+import { report } from '../output.ts';
 import { readWsdlFile } from '../wsdl-file.ts';
 
 interface Options {
@@ -68,7 +69,7 @@ export function check(program: Command): void {
     .option('--wsdl <file>', 'the WSDL that the listener was built from')
     .option('--destination <name>', 'the destination to compare (default: the only one)')
     .option('--sample', 'read a little of each source, and show what is mapped, ignored and missing')
-    .option('--json', 'print JSON, for scripts')
+    .option(...JSON_OPTION)
     .addHelpText(
       'after',
       examples('check', 'check --sample', 'check --wsdl workflowOutboundMessage.wsdl --destination erp'),

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { examples } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { EXIT } from '../exit.ts';
-import { counted, part, report } from '../output.ts';
+import { part, report } from '../output.ts';
 import { destinationTable } from '../views.ts';
 
 function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {

@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { counted, more, report } from '../output.ts';
+import { more, report } from '../output.ts';
+import { chosenIds, requireFound, withEventIds } from '../selection.ts';
 import { eventTable, setAsideTable } from '../views.ts';
 
 type Paging = ConnectionOptions & { after: number; limit: number };
@@ -25,22 +26,18 @@ const ACTIONS = [
 ] as const;
 
 function addAction(events: Command, { action, description, verb, done }: (typeof ACTIONS)[number]): void {
-  hubCommand(events, `${action} <name>`, description)
-    .argument('[replay-ids...]', 'which events', (text: string, ids: number[] = []) => [...ids, wholeNumber(text)])
-    .option('--all', 'all of them')
+  withEventIds(hubCommand(events, `${action} <name>`, description), 'replay-ids')
     .option(...YES_OPTION)
     .addHelpText('after', examples(`events ${action} Opportunity 1042`, `events ${action} Opportunity --all`))
     .action(async (name: string, ids: number[], options: ConnectionOptions & { all?: boolean; yes?: boolean }) => {
       const { all = false, yes } = options;
-      if (all === ids.length > 0) throw new CommandError('Give either replay IDs or --all.', EXIT.usage);
+      const replayIds = chosenIds(ids, all);
       const hub = await connect(options);
       const total = all ? (await hub.call('listSetAsideEvents', { name, limit: 1 })).total : 0;
       if (total > 0) await confirm(`${verb} ${counted(total, 'set-aside event')}?`, { yes, final: true });
-      const result = await hub.call(`${action}SetAsideEvents`, { name, all, replayIds: all ? undefined : ids });
+      const result = await hub.call(`${action}SetAsideEvents`, { name, all, replayIds });
       report(options, result, ({ count }) => [`${done} ${counted(count, 'set-aside event')}.`]);
-      const missed = new Set(ids).size - result.count;
-      if (missed > 0)
-        throw new CommandError(`${counted(missed, 'replay ID')} named no set-aside event that this can take.`);
+      requireFound(ids, result.count, 'set-aside event that this can take.');
     });
 }
 

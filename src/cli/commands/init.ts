@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { derivedSalesforceId } from '../../model/salesforce-id.ts';
-import { examples } from '../arguments.ts';
+import { examples, JSON_OPTION } from '../arguments.ts';
 import { configOption } from '../config-file.ts';
 import { CommandError } from '../exit.ts';
 import { report } from '../output.ts';
@@ -53,7 +53,7 @@ export function init(program: Command): void {
     .command('init')
     .description('write a working config with fresh secrets')
     .addOption(configOption())
-    .option('--json', 'print JSON, for scripts')
+    .option(...JSON_OPTION)
     .addHelpText('after', examples('init', 'init --config orders.yaml'))
     .action(async (options: { config: string; json?: boolean }) => {
       const file = options.config;

@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type ListenerOptions, type Message, openInbox, type Refusal, startListener } from '../../client/index.ts';
+import type { ListenerOptions, Message, Refusal } from '../../client/index.ts';
+import { counted } from '../../model/counts.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, report } from '../output.ts';
+import { report } from '../output.ts';
 import { remark } from '../remark.ts';
-import { fieldsLine, interrupted } from '../watching.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { fieldsLine } from '../views.ts';
 import { readWsdlFile } from '../wsdl-file.ts';
 
 interface Options {
@@ -61,6 +63,7 @@ function show(options: Options, { sender, source, ...message }: Message): void {
 async function run(options: Options): Promise<void> {
   const { port, host, secret = false } = options;
   const wsdl = options.wsdl && readWsdlFile(options.wsdl);
+  const { openInbox, startListener } = await import('../../client/index.ts');
   const inbox = await openInbox({
     file: options.inbox ?? ':memory:',
     handle: (message) => show(options, message),
@@ -73,7 +76,7 @@ async function run(options: Options): Promise<void> {
       throw new CommandError(inUse ? `Port ${port} is in use. Choose another with --port.` : error.message, EXIT.usage);
     },
   );
-  const stopping = interrupted();
+  const stopping = stopSignal();
   remark(`Listening for outbound messages on ${listener.url}`);
   await stopping;
   await listener.close();

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { MESSAGE_ACTIONS, type MessageAction } from '../../operations/message-actions.ts';
 import { withProgress } from '../../operations/progress.ts';
 import { examples } from '../arguments.ts';
@@ -6,8 +7,9 @@ import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
 import { type Filters, filtersOf, withFilters } from '../message-filters.ts';
-import { counted, report } from '../output.ts';
+import { report } from '../output.ts';
 import { Progress } from '../progress.ts';
+import { requireFound } from '../selection.ts';
 
 function addAction(messages: Command, { name, description, verb, done, takes, final }: MessageAction): void {
   const command = withFilters(hubCommand(messages, `${name} [ids...]`, description), takes)
@@ -54,11 +56,7 @@ function addAction(messages: Command, { name, description, verb, done, takes, fi
         progress.clear(),
       );
       report(options, { count }, () => [`${done} ${counted(count, kind)}.`]);
-      const missed = new Set(ids).size - count;
-      if (missed > 0)
-        throw new CommandError(
-          `${counted(missed, 'ID')} named no ${kind} that this can take. See: postrider messages show ID`,
-        );
+      requireFound(ids, count, `${kind} that this can take. See: postrider messages show ID`);
     },
   );
 }

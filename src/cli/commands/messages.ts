@@ -58,7 +58,7 @@ function describeGroups({ groups }: OutputOf<'groupMessages'>): string[] {
 async function exportMessages(options: ConnectionOptions & Filters & { output?: string }): Promise<void> {
   const { output } = options;
   const { body } = await (await connect(options)).open('exportMessages', filtersOf(options));
-  await pipeline(body ?? [], output ? createWriteStream(output) : process.stdout).catch((error) => {
+  await pipeline(body, output ? createWriteStream(output) : process.stdout).catch((error) => {
     throw new CommandError(`The export is not complete: ${messageOf(error)}`);
   });
 }

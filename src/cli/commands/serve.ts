@@ -4,23 +4,13 @@ import type { Logger } from 'pino';
 import { messageOf } from '../../model/problem.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
+import { stopSignal } from '../stop-signal.ts';
 
 async function createLogger(level: string): Promise<Logger> {
   const { pino } = await import('pino');
   if (!process.stdout.isTTY) return pino({ level });
   const { PinoPretty } = await import('pino-pretty');
   return pino({ level }, PinoPretty({ ignore: 'pid,hostname', singleLine: true, sync: true }));
-}
-
-/** A second signal finds no handler, and so ends the process at once. */
-function stopSignal(): Promise<string> {
-  return new Promise((resolve) => {
-    const handle = (signal: string): void => {
-      process.off('SIGINT', handle).off('SIGTERM', handle);
-      resolve(signal);
-    };
-    process.on('SIGINT', handle).on('SIGTERM', handle);
-  });
 }
 
 export function serve(program: Command): void {

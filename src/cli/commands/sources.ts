@@ -1,28 +1,21 @@
 import type { Command } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
-import { CommandError, EXIT } from '../exit.ts';
-import { counted, more, relative, report, table } from '../output.ts';
+import { CommandError } from '../exit.ts';
+import { flagged, more, relative, report, table } from '../output.ts';
+import { chosenIds, requireFound, withEventIds } from '../selection.ts';
 import { sourceTable } from '../views.ts';
+import { addSourceLoads } from './source-loads.ts';
 
 type Choice = ConnectionOptions & { all?: boolean; yes?: boolean };
 
 function actionCommand(sources: Command, action: string, description: string): Command {
-  return hubCommand(sources, `${action} <name>`, description)
-    .argument('[ids...]', 'which events', (text: string, ids: number[] = []) => [...ids, wholeNumber(text)])
-    .option('--all', 'all of them')
-    .addHelpText('after', examples(`sources ${action} shop 7 8`, `sources ${action} shop --all`));
-}
-
-function selection(name: string, ids: number[], all = false): { name: string; ids?: number[]; all: boolean } {
-  if (all === ids.length > 0) throw new CommandError('Give either IDs or --all.', EXIT.usage);
-  return { name, all, ids: all ? undefined : ids };
-}
-
-function requireFound(ids: readonly number[], found: number): void {
-  const missed = new Set(ids).size - found;
-  if (missed > 0) throw new CommandError(`${counted(missed, 'ID')} named no unread event.`);
+  return withEventIds(hubCommand(sources, `${action} <name>`, description), 'ids').addHelpText(
+    'after',
+    examples(`sources ${action} shop 7 8`, `sources ${action} shop --all`),
+  );
 }
 
 export function sources(program: Command): void {
@@ -34,7 +27,7 @@ export function sources(program: Command): void {
       report(options, await (await connect(options)).call('listSources', {}), ({ sources }) => {
         if (sources.length === 0) return ['No sources are configured.'];
         const rows = sourceTable(sources);
-        const problems = sources.flatMap((source) => source.problems).map((problem) => `! ${problem}`);
+        const problems = flagged(sources.flatMap((source) => source.problems));
         return problems.length > 0 ? [...rows, '', ...problems] : rows;
       });
     });
@@ -60,7 +53,7 @@ export function sources(program: Command): void {
 
   actionCommand(sources, 'retry', 'read unread events again, with the config as it is now').action(
     async (name: string, ids: number[], options: Choice) => {
-      const input = selection(name, ids, options.all);
+      const input = { name, all: options.all, ids: chosenIds(ids, options.all) };
       const result = await (await connect(options)).call('retryUnreadEvents', input);
       const { count, failed, waiting } = result;
       report(options, result, () => [
@@ -69,19 +62,21 @@ export function sources(program: Command): void {
       ]);
       if (failed > 0)
         throw new CommandError(`${counted(failed, 'event')} failed again. See why: postrider sources unread ${name}`);
-      requireFound(ids, count + waiting);
+      requireFound(ids, count + waiting, 'unread event.');
     },
   );
 
   actionCommand(sources, 'discard', 'give up on unread events')
     .option(...YES_OPTION)
     .action(async (name: string, ids: number[], options: Choice) => {
-      const input = selection(name, ids, options.all);
+      const input = { name, all: options.all, ids: chosenIds(ids, options.all) };
       const hub = await connect(options);
       const total = input.all ? (await hub.call('listUnreadEvents', { name, limit: 1 })).total : 0;
       if (total > 0) await confirm(`Discard ${counted(total, 'unread event')}?`, { yes: options.yes, final: true });
       const result = await hub.call('discardUnreadEvents', input);
       report(options, result, ({ count }) => [`Discarded ${counted(count, 'unread event')}.`]);
-      requireFound(ids, result.count);
+      requireFound(ids, result.count, 'unread event.');
     });
+
+  addSourceLoads(sources);
 }

@@ -1,14 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { counted } from '../../model/counts.ts';
+import { SECOND } from '../../model/duration.ts';
 import type { OutputOf } from '../../operations/table.ts';
 import { examples } from '../arguments.ts';
-import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
-import { EXIT } from '../exit.ts';
-import { counted, relative, report, table } from '../output.ts';
+import { type Connection, type ConnectionOptions, connect, hubCommand } from '../connection.ts';
+import { CommandError, EXIT } from '../exit.ts';
+import { flagged, relative, report, table } from '../output.ts';
 import { destinationTable, sourceTable } from '../views.ts';
 
 type Status = OutputOf<'status'>;
 
 const MOST_SUBSCRIBERS = 20;
+const LONGEST_WAIT = 30 * SECOND;
 
 function channelTable(channels: Status['channels']): string[] {
   return table(channels, {
@@ -62,16 +66,31 @@ function describeStatus(status: Status): string[] {
   return [
     ...tables.filter((lines) => lines.length > 1).flatMap((lines) => [...lines, '']),
     `${counted(nodes.length, 'node')}, ${counted(openFindings, 'duplicated key value')}.`,
-    ...(problems.length > 0 ? problems.map((problem) => `! ${problem}`) : ['Nothing is down, dead or set aside.']),
+    ...(problems.length > 0 ? flagged(problems) : ['Nothing is down, dead or set aside.']),
   ];
+}
+
+async function statusOnceUp(hub: Connection): Promise<Status> {
+  const deadline = performance.now() + LONGEST_WAIT;
+  for (;;) {
+    try {
+      return await hub.call('status', {});
+    } catch (error) {
+      const mayPass = error instanceof CommandError && error.exitCode === EXIT.unreachable;
+      if (!mayPass || performance.now() > deadline) throw error;
+      await sleep(100);
+    }
+  }
 }
 
 export function status(program: Command): void {
   hubCommand(program, 'status', 'say whether anything is wrong, and what is waiting')
     .option('--check', 'exit with 1 if anything needs an admin')
-    .addHelpText('after', examples('status', 'status --check --json'))
-    .action(async (options: ConnectionOptions & { check?: boolean }) => {
-      const result = await (await connect(options)).call('status', {});
+    .option('--wait', 'wait up to 30 s for a hub that is starting')
+    .addHelpText('after', examples('status', 'status --wait', 'status --check --json'))
+    .action(async (options: ConnectionOptions & { check?: boolean; wait?: boolean }) => {
+      const hub = await connect(options);
+      const result = await (options.wait ? statusOnceUp(hub) : hub.call('status', {}));
       report(options, result, describeStatus);
       if (options.check && result.problems.length > 0) process.exitCode = EXIT.failed;
     });

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { type Command, InvalidArgumentError } from 'commander';
-import { type Message, openInbox, type SubscriberOptions, startSubscriber } from '../../client/index.ts';
+import type { Message, SubscriberOptions } from '../../client/index.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError } from '../exit.ts';
 import { report } from '../output.ts';
 import { remark } from '../remark.ts';
-import { fieldsLine, interrupted } from '../watching.ts';
+import { stopSignal } from '../stop-signal.ts';
+import { fieldsLine } from '../views.ts';
 
 interface Options extends ConnectionOptions {
   readonly from: SubscriberOptions['from'];
@@ -33,17 +34,19 @@ async function run(name: string, options: Options): Promise<void> {
   const described = name.startsWith('/') ? undefined : await hub.call('describeChannel', { name });
   const channel = described?.kind === 'event' ? `/event/${described.name}` : (described?.name ?? name);
 
+  const { openInbox, startSubscriber } = await import('../../client/index.ts');
   const inbox = await openInbox({ file: options.inbox ?? ':memory:', handle: (message) => show(options, message) });
   const subscriber = startSubscriber({
     url: hub.url,
     secret: hub.token,
+    tls: hub.tls,
     channel,
     inbox,
     from: options.from,
     onGap: (reason) => remark(`Events may be missing: ${reason}.`),
     onError: ({ message }) => remark(`${message} Trying again.`),
   });
-  const stopped = interrupted().then(() => subscriber.close());
+  const stopped = stopSignal().then(() => subscriber.close());
   try {
     await subscriber.ready;
     remark(`Following ${described?.name ?? name} at ${hub.url}`);

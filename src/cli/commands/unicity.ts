@@ -1,14 +1,15 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { messageOf } from '../../model/problem.ts';
-import { printable } from '../../model/values.ts';
 import type { InputOf, OutputOf } from '../../operations/table.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { confirm, YES_OPTION } from '../confirm.ts';
 import { type Connection, type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, report } from '../output.ts';
+import { report } from '../output.ts';
+import { remark } from '../remark.ts';
 import { auditView, clashView, findingsView, mirrorView, repairView } from '../unicity-views.ts';
 
 type Filter = Pick<InputOf<'listFindings'>, 'object' | 'key' | 'source' | 'state'>;
@@ -54,8 +55,8 @@ async function exportFindings(hub: Connection, filter: Filter, file: string): Pr
   await pipeline(lines, file === '-' ? process.stdout : createWriteStream(file)).catch((error) => {
     throw error instanceof CommandError ? error : new CommandError(`Cannot write ${file}: ${messageOf(error)}`);
   });
-  if (file !== '-') console.error(`Wrote ${counted(first.total, 'finding')} to ${file}.`);
-  for (const object of affected) console.error(printable(duplicateWarningText(object)));
+  if (file !== '-') remark(`Wrote ${counted(first.total, 'finding')} to ${file}.`);
+  for (const object of affected) remark(duplicateWarningText(object));
 }
 
 export function unicity(program: Command): void {

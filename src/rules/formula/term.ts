@@ -1,3 +1,4 @@
+import { counted } from '../../model/counts.ts';
 import { InvalidValue, type Value } from '../../model/values.ts';
 import type { FormulaType } from './expression.ts';
 import { EvaluationError, FormulaError, type Scope } from './formula.ts';
@@ -61,8 +62,9 @@ export function expectCount(
 ): void {
   const { name, position, args } = use;
   if (args.length >= least && args.length <= most) return;
-  const range = most === least ? `${least}` : `${least} or ${most === Infinity ? 'more' : most}`;
-  throw new FormulaError(`${name} takes ${range} argument${most === 1 ? '' : 's'}, not ${args.length}.`, position);
+  const upTo = most === Infinity ? 'more arguments' : counted(most, 'argument');
+  const range = most === least ? upTo : `${least} or ${upTo}`;
+  throw new FormulaError(`${name} takes ${range}, not ${args.length}.`, position);
 }
 
 /** The arguments of a use that must have exactly this many. */

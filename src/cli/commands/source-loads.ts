@@ -1,11 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Command } from 'commander';
+import { counted } from '../../model/counts.ts';
 import { didYouMean } from '../../model/names.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
 import { CommandError, EXIT } from '../exit.ts';
-import { counted, print, report } from '../output.ts';
+import { print, report } from '../output.ts';
 import { remark } from '../remark.ts';
 
 async function load(name: string, object: string, options: ConnectionOptions & { wait: boolean }): Promise<void> {
@@ -41,10 +42,7 @@ async function describe(name: string, objects: string[], options: { config: stri
   );
 }
 
-/** Adds to the `sources` command, so it comes after that one. */
-export function org(program: Command): void {
-  const sources = program.commands.find((command) => command.name() === 'sources') as Command;
-
+export function addSourceLoads(sources: Command): void {
   hubCommand(sources, 'load <name> <object>', "load an object's rows from a Salesforce source, as a snapshot")
     .option('--no-wait', 'leave it to the hub, and end at once')
     .addHelpText('after', examples('sources load crm Opportunity'))
