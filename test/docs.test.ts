@@ -4,7 +4,6 @@ import { slug } from 'github-slugger';
 import { describe, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { parseConfig } from '../src/config/load.ts';
-import { configSchema } from '../src/config/schema.ts';
 import { isPlainObject } from '../src/model/values.ts';
 import { editorFaults } from './contracts/validators.ts';
 import { CLI, runCli } from './support/cli.ts';
@@ -29,14 +28,12 @@ function merged(base, fragment) {
 
 /** Puts a fragment that starts below the top of the file where it belongs. */
 function placed(fragment) {
-  const entries = Object.values(fragment);
   if (fragment.when) return { rules: { shown: { object: 'Opportunity', send: 'base', ...fragment } } };
   if (Object.values(fragment.objects ?? {}).some(({ from }) => from)) {
     const source = { type: 'salesforce', loginUrl: 'https://example.com', clientId: 'a', clientSecret: 'b' };
     return { sources: { shown: { ...source, channels: '/data/ChangeEvents', ...fragment } } };
   }
-  const isWhole = Object.keys(fragment).some((key) => key in configSchema.shape);
-  return !isWhole && entries.every(({ type }) => type) ? { destinations: fragment } : fragment;
+  return fragment;
 }
 
 const helps = new Map<string, Promise<string>>();

@@ -14,6 +14,10 @@ const MESSAGES = {
     ...message(shapes.storedEvent, 'stored-event.json'),
     bindings: { kafka: { key: { type: 'string', description: "The record's ID" } } },
   },
+  nativeEvent: {
+    payload: shapes.toJsonSchema(shapes.eventInput, 'input', 'draft-7'),
+    examples: [{ payload: SAMPLES['publish.json'] }],
+  },
   changeEvent: message(shapes.changeEvent, 'change-event.json'),
   platformEvent: message(shapes.platformEvent, 'platform-event.json'),
   alert: message(shapes.alert, 'alert.json'),
@@ -39,6 +43,7 @@ const SERVERS = {
 
 const PARAMETERS: Record<string, object> = {
   prefix: { description: 'kafka.topicPrefix', default: 'postrider' },
+  topic: { description: "The source's topic" },
   name: { description: 'The name of an object or an event type' },
   object: { description: "An object's name, without the last letter of a __c" },
   event: { description: "An event type's name" },
@@ -67,6 +72,7 @@ const CHANNELS = {
     'storedEvent',
     'Every event that the hub took, repeats and stale ones too, in one partition. Only the hub may write here.',
   ),
+  source: channel('kafka', '{topic}', 'nativeEvent', 'A topic of yours that a source reads, with format: native.'),
   changes: channel('cometd', '/data/{object}ChangeEvent', 'changeEvent', "An object's accepted changes."),
   allChanges: channel('cometd', '/data/ChangeEvents', 'changeEvent', 'Those of every object that the client may read.'),
   events: channel('cometd', '/event/{event}', 'platformEvent', 'The events of one type.'),
@@ -76,14 +82,22 @@ const CHANNELS = {
 };
 
 export function asyncApi(version: string): object {
-  const sending = (name: string): object => ({ action: 'send', channel: { $ref: `#/channels/${name}` } });
+  const operation = (name: string): object => ({
+    action: name === 'source' ? 'receive' : 'send',
+    channel: { $ref: `#/channels/${name}` },
+  });
   return {
     asyncapi: '3.0.0',
-    info: { title: 'Postrider', version, description: 'What the hub sends.', license: { name: 'MIT' } },
+    info: {
+      title: 'Postrider',
+      version,
+      description: 'What the hub sends, and reads from Kafka.',
+      license: { name: 'MIT' },
+    },
     defaultContentType: 'application/json',
     servers: SERVERS,
     channels: CHANNELS,
-    operations: Object.fromEntries(Object.keys(CHANNELS).map((name) => [name, sending(name)])),
+    operations: Object.fromEntries(Object.keys(CHANNELS).map((name) => [name, operation(name)])),
     components: { messages: MESSAGES },
   };
 }

@@ -6,7 +6,7 @@ const ROOT = settingOf(configSchema);
 const TOPICS: Record<string, readonly string[]> = {
   listen: ['security'],
   kafka: ['kafka'],
-  retention: ['delivery'],
+  retention: ['operations'],
   clients: ['security', 'login'],
   objects: ['publishing', 'unicity', 'callbacks'],
   events: ['publishing', 'rules'],
@@ -26,6 +26,7 @@ every mistake with its line. \`postrider reload\` applies a change without a res
 \`dataDir\`, \`kafka\` and \`database\`.
 
 - \`\${NAME}\` in a value is read from the environment, and \`$\${NAME}\` is that text itself.
+- The file is UTF-8. Put single quotes round a value that starts with \`!\`, \`*\`, \`&\` or \`{\`, or that has \` #\` or \`: \` in it.
 - Relative paths start at the file. A list of one item needs no brackets. A flag is \`true\` or \`false\`.
 - A duration is written \`200ms\`, \`15s\`, \`60m\`, \`24h\` or \`7d\`.
 - For completion and checks in an editor, start the file with \`# yaml-language-server: $schema=PATH\`, where \`PATH\` leads to
@@ -43,7 +44,7 @@ export function configJsonSchema(): JsonSchema {
   };
 }
 
-export interface Row extends Setting {
+interface Row extends Setting {
   readonly path: string;
   /** The values of `type` under which it exists, unless it does under all. */
   readonly types?: readonly string[];
@@ -55,8 +56,10 @@ function variantRows(variants: readonly Setting[], prefix: string): Row[] {
   const usual = variants.find(({ members }) => members?.type?.optional);
   const merged = new Map<string, Row>();
   for (const variant of variants) {
-    for (const row of rowsUnder(variant, prefix).filter(({ path }) => path !== `${prefix}type`)) {
-      const key = JSON.stringify([row.path, row.kind, row.meaning, row.default, row.optional, row.types]);
+    const own = rowsUnder(variant, prefix).filter(({ path }) => path !== `${prefix}type`);
+    for (const row of own) {
+      const within = own.find(({ path }) => row.path.startsWith(`${path}.`))?.meaning;
+      const key = JSON.stringify([within, row.path, row.kind, row.meaning, row.default, row.optional, row.types]);
       const meaning = row.types ? `With ${row.types.join(' or ')}: ${row.meaning}` : row.meaning;
       merged.set(key, {
         ...row,
