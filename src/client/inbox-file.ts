@@ -3,10 +3,14 @@ import { dirname } from 'node:path';
 import Sqlite, { type Database, type Statement } from 'better-sqlite3';
 import type { Message, Position } from './message.ts';
 
-export type Verdict = 'queued' | 'repeat' | 'older';
+type Verdict = 'queued' | 'repeat' | 'older';
+
+/** Each message adds a page to the write-ahead log, and each copy of that into the file waits for the disk twice. */
+const WAL_PAGES = 8000;
 
 const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS queue (seq INTEGER PRIMARY KEY, message TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS queue (seq INTEGER PRIMARY KEY AUTOINCREMENT, message TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS handled AS SELECT 0 AS seq;
   CREATE TABLE IF NOT EXISTS seen (key TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS seen_at ON seen (at);
   CREATE TABLE IF NOT EXISTS newest (key TEXT PRIMARY KEY, replay_id INTEGER NOT NULL, at INTEGER NOT NULL) WITHOUT ROWID;
@@ -18,8 +22,10 @@ const QUERIES = {
   advance: `INSERT INTO newest VALUES (?, ?, ?) ON CONFLICT DO UPDATE
     SET replay_id = excluded.replay_id, at = excluded.at WHERE excluded.replay_id >= replay_id`,
   push: 'INSERT INTO queue (message) VALUES (?)',
-  first: 'SELECT seq, message FROM queue ORDER BY seq LIMIT 1',
-  remove: 'DELETE FROM queue WHERE seq = ?',
+  first: 'SELECT seq, message FROM queue WHERE seq > (SELECT seq FROM handled) ORDER BY seq LIMIT 1',
+  // Moving a mark writes one page, and deleting a row several. So rows are deleted together, when more come.
+  finish: 'UPDATE handled SET seq = ?',
+  forgetHandled: 'DELETE FROM queue WHERE seq <= (SELECT seq FROM handled)',
   position: 'SELECT replay_id FROM positions WHERE source = ?',
   savePosition: 'INSERT OR REPLACE INTO positions VALUES (?, ?)',
   forgetSeen: 'DELETE FROM seen WHERE at < ?',
@@ -35,7 +41,8 @@ function openAlone(file: string): Database {
   const database = new Sqlite(file, { timeout: 0 });
   try {
     return database.exec(
-      `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; BEGIN EXCLUSIVE; ${SCHEMA} COMMIT`,
+      `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = ${WAL_PAGES};
+       BEGIN EXCLUSIVE; ${SCHEMA} COMMIT`,
     );
   } catch (cause) {
     database.close();
@@ -63,6 +70,7 @@ export class InboxFile {
   add(messages: readonly Message[], position?: Position): Verdict[] {
     const now = Date.now();
     const addAll = this.database.transaction(() => {
+      this.queries.forgetHandled.run();
       this.queries.forgetSeen.run(now - this.rememberFor);
       this.queries.forgetNewest.run(now - this.rememberFor);
       if (position) this.queries.savePosition.run(position.source, position.replayId);
@@ -72,7 +80,7 @@ export class InboxFile {
     try {
       return addAll();
     } finally {
-      // A removal that a power cut undoes only hands a message over again, so it need not wait for the disk.
+      // A mark that a power cut undoes only hands a message over again, so it need not wait for the disk.
       this.database.pragma('synchronous = NORMAL');
     }
   }
@@ -86,8 +94,8 @@ export class InboxFile {
     return row && { seq: row.seq, message: JSON.parse(row.message) };
   }
 
-  remove(seq: number): void {
-    this.queries.remove.run(seq);
+  finish(seq: number): void {
+    this.queries.finish.run(seq);
   }
 
   close(): void {

@@ -81,7 +81,7 @@ export class Inbox {
         next = this.file.first();
         if (!next) break;
         await this.options.handle(next.message);
-        this.file.remove(next.seq);
+        this.file.finish(next.seq);
         failures = 0;
       } catch (error) {
         (this.options.onError ?? printError)(error, next?.message);
