@@ -1,9 +1,10 @@
+import { Readable } from 'node:stream';
 import { isDeepStrictEqual } from 'node:util';
 import type { ChannelLog } from '../log/event-log.ts';
 import type { Transaction } from '../sql/database.ts';
 import { CREATE_VERSIONS, migrate, RESTORING } from '../sql/migrate.ts';
 import { LOCK_SETUP, raw, sql } from '../sql/sql.ts';
-import { type EventsPart, type LogSpan, MAGIC, type RowsPart } from './format.ts';
+import { type EventsPart, type Header, type LogSpan, MAGIC, type Part, type RowsPart } from './format.ts';
 import { type CheckedBackup, readBackupFile } from './read-file.ts';
 import { jumpAt, renumber } from './renumber.ts';
 import { isRunning, type Site, storeVersion } from './site.ts';
@@ -81,7 +82,9 @@ async function fill(tx: Transaction, site: Site, { file, header }: CheckedBackup
   tx.run(sql`DELETE FROM postrider_migrations`);
   await migrate(store, migrationsThen, 'store');
   const putRows = rowWriter(tx, await tablesOf(migrationsThen));
-  for await (const line of readBackupFile(file)) {
+  // The next line is parsed while this one is stored.
+  const lines: AsyncIterable<Header | Part> = Readable.from(readBackupFile(file), { highWaterMark: 1 });
+  for await (const line of lines) {
     if (line.type === 'rows') await putRows(line);
     else if (line.type !== MAGIC) await putEvents(logs.find((log) => log.channel === line.channel) as TargetLog, line);
     else if (!isDeepStrictEqual(line, header)) throw new Error(`${file} changed while it was read.`);

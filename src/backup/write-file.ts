@@ -2,6 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream, existsSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { constants, createGzip } from 'node:zlib';
 import { Contents, type Header, type Part } from './format.ts';
@@ -41,7 +42,13 @@ export async function writeBackupFile(
   const partial = `${file}.${randomUUID().slice(0, 8)}.partial`;
   try {
     const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: 256 * 1024 });
-    await pipeline(lines, gzip, createWriteStream(partial, { flags: 'wx', mode: 0o600 }), { signal });
+    // The next line is read while this one is compressed.
+    await pipeline(
+      Readable.from(lines(), { highWaterMark: 1 }),
+      gzip,
+      createWriteStream(partial, { flags: 'wx', mode: 0o600 }),
+      { signal },
+    );
     await sync(partial);
     await rename(partial, file);
   } finally {
