@@ -1,5 +1,5 @@
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
-import { sql } from '../sql/sql.ts';
+import { raw, sql } from '../sql/sql.ts';
 import { decodeSeqs, encodeSeqs } from './seq-ranges.ts';
 
 /** One request. It failed if it has a code. */
@@ -52,11 +52,17 @@ export function saveAttempts(tx: Transaction, outbox: number, attempts: readonly
   tx.insertMany(ATTEMPTS, values);
 }
 
+/** Few requests carry messages further apart than this, and those have an index of their own, with the same number. */
+const SPREAD = 1000;
+
 /** Every request that carried the message, oldest first. */
 export async function attemptsOf(reader: Reader, outbox: number, seq: number): Promise<Attempt[]> {
-  const rows = await reader.query<Omit<Attempt, 'seqs'> & { seqs: string }>(sql`
+  const begun = sql`
     SELECT seqs, parked, at, duration, status, code, reason, reply FROM attempts
-    WHERE outbox = ${outbox} AND last_seq >= ${seq} AND first_seq <= ${seq}`);
+    WHERE outbox = ${outbox} AND first_seq <= ${seq}`;
+  const rows = await reader.query<Omit<Attempt, 'seqs'> & { seqs: string }>(sql`
+    ${begun} AND last_seq BETWEEN ${seq} AND ${seq + SPREAD}
+    UNION ALL ${begun} AND last_seq > ${seq + SPREAD} AND last_seq - first_seq > ${raw(String(SPREAD))}`);
   return rows
     .map((row) => ({ ...row, seqs: decodeSeqs(row.seqs) }))
     .filter((attempt) => attempt.seqs.includes(seq))
