@@ -43,7 +43,7 @@ async function observeDeaths(
     topics.add(topic, deaths - topic.position, deaths, [await parkedReason(reader, id, lastDead ?? 0)]);
   } else if (lastDead === null && topic.toldAt.length > 0) {
     // An admin has emptied the queue, so the next dead letter is news again.
-    topics.set({ ...topic, untold: 0, details: [], toldAt: [] });
+    topics.forget(topic);
   }
 }
 
@@ -54,7 +54,7 @@ async function observeHolds(
   cutoff: number,
 ): Promise<void> {
   const topic = topics.get('held', name);
-  if (lastHeld === null && topic.toldAt.length > 0) topics.set({ ...topic, untold: 0, details: [], toldAt: [] });
+  if (lastHeld === null && topic.toldAt.length > 0) topics.forget(topic);
   if ((lastHeld ?? 0) <= topic.position) return;
   const { count, position, reason } = await heldAfter(reader, id, topic.position, cutoff);
   if (count > 0) topics.add(topic, count, position, [reason]);

@@ -26,7 +26,12 @@ export class Topics {
     return this.topics.get(`${kind} ${subject}`) ?? { kind, subject, position: 0, untold: 0, details: [], toldAt: [] };
   }
 
-  set(topic: Topic): void {
+  /** Makes its next case news again. */
+  forget(topic: Topic): void {
+    this.set({ ...topic, untold: 0, details: [], toldAt: [] });
+  }
+
+  private set(topic: Topic): void {
     const name = `${topic.kind} ${topic.subject}`;
     this.topics.set(name, topic);
     this.unsaved.add(name);

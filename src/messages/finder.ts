@@ -1,10 +1,10 @@
-import { unique } from '../runtime/collections.ts';
+import { runsOf, type SizeLimit, unique } from '../runtime/collections.ts';
 import type { Reader } from '../sql/database.ts';
 import { findChannel } from '../store/channels.ts';
 import { pagedMessages, scanForRecord } from '../store/message-pages.ts';
 import { type Outbox, oldestUnsettled } from '../store/outboxes.ts';
 import { loadParked, type Parked, parkedAs, parkedStates } from '../store/parked.ts';
-import { countRows, countUnparked, laneSeqs, rowSeqs } from '../store/parked-search.ts';
+import { countRows, countUnparked, laneSeqs, type RowFilter, rowSeqs, weigh } from '../store/parked-search.ts';
 import { loadRecords } from '../store/records.ts';
 import { decodeSeqs, seqsBetween } from '../store/seq-ranges.ts';
 
@@ -18,6 +18,8 @@ export interface MessageFilter {
   readonly seqs?: readonly number[];
   readonly record?: string;
   readonly code?: string;
+  /** The highest seq. */
+  readonly upTo?: number;
 }
 
 export function publicState(state: Parked['state']): MessageState {
@@ -25,6 +27,7 @@ export function publicState(state: Parked['state']): MessageState {
 }
 
 const SCAN = 5000;
+const RUN: SizeLimit = { count: 5000, bytes: 2 * 1024 * 1024 };
 const ascending = (a: number, b: number): number => a - b;
 
 /** Finds one outbox's messages, whether they have a row or their state follows from the cursor. */
@@ -42,31 +45,34 @@ export class MessageFinder {
   }
 
   async count(filter: MessageFilter): Promise<number> {
-    if (filter.seqs || filter.record !== undefined) return (await this.namedSeqs(filter)).length;
-    const counts = await Promise.all(
-      rowStates(filter).map((state) => countRows(this.reader, { outbox: this.outbox.id, state, code: filter.code })),
-    );
+    if (isNamed(filter)) return (await this.namedSeqs(filter)).length;
+    const counts = await Promise.all(this.rowFilters(filter).map((rows) => countRows(this.reader, rows)));
     return counts.reduce((sum, count) => sum + count, await this.countUnparked(filter));
   }
 
   /** The first matches after a seq, in order. */
   async seqs(filter: MessageFilter, after: number, limit: number): Promise<number[]> {
-    if (filter.seqs || filter.record !== undefined) {
+    if (isNamed(filter)) {
       return (await this.namedSeqs(filter)).filter((seq) => seq > after).slice(0, limit);
     }
-    const rows = await Promise.all(
-      rowStates(filter).map((state) =>
-        rowSeqs(this.reader, { outbox: this.outbox.id, state, code: filter.code }, after, limit),
-      ),
-    );
+    const rows = await Promise.all(this.rowFilters(filter).map((rows) => rowSeqs(this.reader, rows, after, limit)));
     const parked = rows.flat().sort(ascending).slice(0, limit);
-    const upTo = parked[limit - 1] ?? this.outbox.lastSeq;
+    const upTo = parked[limit - 1] ?? filter.upTo ?? this.outbox.lastSeq;
     return [...parked, ...(await this.unparkedSeqs(filter, after, upTo, limit))].sort(ascending).slice(0, limit);
   }
 
   /** The first pending message that has no row, if there is one. */
   async firstUnparked(): Promise<number[]> {
     return (await this.unparkedSeqs({ states: ['pending'] }, 0, this.outbox.lastSeq, 1)).slice(0, 1);
+  }
+
+  /** Cuts seqs into runs whose messages are small enough to load together. */
+  async runsOf(seqs: readonly number[]): Promise<number[][]> {
+    const bytes = await weigh(this.reader, this.outbox.id, seqs);
+    return Array.from(
+      runsOf(seqs, RUN, (seq) => bytes.get(seq) ?? 0),
+      ({ items }) => items,
+    );
   }
 
   /** The messages, each in the form of a row, in order. */
@@ -86,13 +92,20 @@ export class MessageFinder {
   }
 
   /** The state of a message that has no row. */
-  derivedState(seq: number): 'pending' | 'delivered' {
+  private derivedState(seq: number): 'pending' | 'delivered' {
     return seq >= this.outbox.next || this.open.has(seq) ? 'pending' : 'delivered';
+  }
+
+  private rowFilters({ states, code, upTo }: MessageFilter): RowFilter[] {
+    const stored: readonly Parked['state'][] = states.includes('held') ? [...states, 'behind'] : states;
+    // A bound that excludes nothing would only slow a count.
+    const bound = upTo !== undefined && upTo < this.outbox.lastSeq ? upTo : undefined;
+    return stored.map((state) => ({ outbox: this.outbox.id, state, code, upTo: bound }));
   }
 
   private async countUnparked(filter: MessageFilter): Promise<number> {
     const counts = await Promise.all(
-      unparkedStates(filter).map((state) => countUnparked(this.reader, this.outbox, state)),
+      unparkedStates(filter).map((state) => countUnparked(this.reader, this.outbox, state, filter.upTo)),
     );
     return counts.reduce((sum, count) => sum + count, 0);
   }
@@ -104,10 +117,11 @@ export class MessageFinder {
     const first = Math.max(after + 1, states.includes('delivered') ? outbox.firstSeq : oldestUnsettled(outbox));
     const last = states.includes('pending') ? upTo : Math.min(upTo, outbox.next - 1);
     const found: number[] = [];
-    for (let start = first; start <= last && found.length < limit; start += SCAN) {
-      // Past the first stretch, a count is cheaper than a long walk that finds nothing.
-      if (start === first + SCAN && (await this.countUnparked(filter)) === 0) break;
-      const stretch = seqsBetween(start, Math.min(start + SCAN - 1, last));
+    for (let start = first, step = 0; start <= last && found.length < limit; step++) {
+      // After two stretches, a count is cheaper than a long walk that finds nothing.
+      if (step === 2 && (await this.countUnparked(filter)) === 0) break;
+      const stretch = seqsBetween(start, Math.min(start + (step === 0 ? limit : SCAN) - 1, last));
+      start += stretch.length;
       const candidates = stretch.filter((seq) => states.includes(this.derivedState(seq)));
       const rows = await parkedStates(this.reader, outbox.id, candidates);
       found.push(...candidates.filter((seq) => !rows.has(seq)));
@@ -121,16 +135,16 @@ export class MessageFinder {
     return seqs;
   }
 
-  private async findNamed({ states, seqs, record, code }: MessageFilter): Promise<number[]> {
+  private async findNamed({ states, seqs, record, code, upTo }: MessageFilter): Promise<number[]> {
     const { id, firstSeq, lastSeq } = this.outbox;
     const ofRecord = record === undefined ? undefined : new Set(await this.seqsOfRecord(record));
     const candidates = unique(seqs ?? ofRecord ?? []).filter((seq) => ofRecord?.has(seq) ?? true);
     const rows = await parkedStates(this.reader, id, candidates);
     return candidates.sort(ascending).filter((seq) => {
       const row = rows.get(seq);
-      if (code !== undefined && row?.code !== code) return false;
+      if (seq > (upTo ?? lastSeq) || (code !== undefined && row?.code !== code)) return false;
       if (row) return states.includes(publicState(row.state));
-      return seq >= firstSeq && seq <= lastSeq && states.includes(this.derivedState(seq));
+      return seq >= firstSeq && states.includes(this.derivedState(seq));
     });
   }
 
@@ -147,8 +161,9 @@ export class MessageFinder {
   }
 }
 
-export function rowStates({ states }: MessageFilter): Parked['state'][] {
-  return states.includes('held') ? [...states, 'behind'] : [...states];
+/** Whether its matches are few enough to be found all at once. */
+export function isNamed({ seqs, record }: MessageFilter): boolean {
+  return seqs !== undefined || record !== undefined;
 }
 
 export function unparkedStates({ states, code }: MessageFilter): ('pending' | 'delivered')[] {

@@ -1,95 +1,75 @@
 import { number } from '../model/counts.ts';
-import type { Message } from '../model/message.ts';
+import { notificationId } from '../model/ids.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
-import { type Outbox, oldestUnsettled } from '../store/outboxes.ts';
-import { parkedStates } from '../store/parked.ts';
-import { pagedLike, rowSeqs, rowsLike } from '../store/parked-search.ts';
-import { type MessageFilter, MessageFinder, rowStates, unparkedStates } from './finder.ts';
+import type { Parked } from '../store/parked.ts';
+import { pagedLike, rowsLike } from '../store/parked-search.ts';
+import { isNamed, type MessageFilter, type MessageFinder, type MessageState, unparkedStates } from './finder.ts';
+import type { MessageParts } from './parts.ts';
+import { finderFor, findOutbox, resolveSelection, type Selection } from './selection.ts';
 
-export interface OutboxFilter {
-  readonly outbox: Outbox;
-  readonly filter: MessageFilter;
+export interface Search extends Selection {
+  /** Text in the record's ID, one of its values or the reason, in any letter case. */
+  readonly search?: string;
 }
 
 /** An action takes a search's matches in one transaction, as it does a list of IDs. */
 const MOST_MATCHES = 10_000;
-const STRETCH = 5000;
+const STRETCH = 10_000;
 
 /** What JSON escapes, what LIKE gives a meaning, and the letters that SQLite cannot put in lower case. */
 const NOT_LITERAL = /["\\%_\p{Cc}]|(?![a-z])\p{Cased}/gu;
 
-/** The store finds the stored JSON that may have the text. That has names and times too, so each hit is checked. */
-class TextSearch {
-  private readonly text: string;
-  private readonly pattern: string;
-
-  constructor(
-    private readonly reader: Reader,
-    text: string,
-  ) {
-    this.text = text.toLowerCase();
-    this.pattern = `%${this.text.replace(NOT_LITERAL, '%')}%`;
-  }
-
-  async *inRows({ outbox, filter }: OutboxFilter): AsyncGenerator<number[]> {
-    for (const state of rowStates(filter)) {
-      const rows = { outbox: outbox.id, state, code: filter.code };
-      for (let after = 0; ; ) {
-        const [from] = await rowSeqs(this.reader, rows, after, 1);
-        if (from === undefined) break;
-        after = from + STRETCH - 1;
-        const hits = await rowsLike(this.reader, rows, this.pattern, from, after);
-        yield hits.filter(({ message, reason }) => this.isIn(message, reason)).map(({ message }) => message.seq);
-      }
-    }
-  }
-
-  async *inPages({ outbox, filter }: OutboxFilter): AsyncGenerator<number[]> {
-    const states = unparkedStates(filter);
-    if (states.length === 0) return;
-    const finder = new MessageFinder(this.reader, outbox, false);
-    const first = states.includes('delivered') ? outbox.firstSeq : oldestUnsettled(outbox);
-    for (let from = first; from <= outbox.lastSeq; from += STRETCH) {
-      const hits = (await pagedLike(this.reader, outbox.id, this.pattern, from, from + STRETCH - 1))
-        .filter((message) => states.includes(finder.derivedState(message.seq)) && this.isIn(message, null))
-        .map((message) => message.seq);
-      const rows = await parkedStates(this.reader, outbox.id, hits);
-      yield hits.filter((seq) => !rows.has(seq));
-    }
-  }
-
-  private isIn({ record, id, fields }: Message, reason: string | null): boolean {
-    return [record, id, reason, ...Object.values(fields)].some((value) =>
-      String(value ?? '')
-        .toLowerCase()
-        .includes(this.text),
-    );
-  }
+function hasText({ message: { record, id, fields }, reason }: Parked, text: string): boolean {
+  return [record, id, reason, ...Object.values(fields)].some((value) => `${value ?? ''}`.toLowerCase().includes(text));
 }
 
-/** Narrows each filter to the messages that have the text. No index helps, so it reads all that the filter matches. */
-export async function narrowToText(
+/** Of the next stretch of matches, those whose stored JSON may have the text. That has names and times too. */
+async function nextSuspects(
   reader: Reader,
-  reached: readonly OutboxFilter[],
+  finder: MessageFinder,
+  filter: MessageFilter,
+  after: number,
   text: string,
-): Promise<OutboxFilter[]> {
-  const search = new TextSearch(reader, text);
-  const narrowed: OutboxFilter[] = [];
-  let total = 0;
-  for (const target of reached) {
-    const named = target.filter.seqs && new Set(target.filter.seqs);
-    const seqs: number[] = [];
-    for (const stretches of [search.inRows(target), search.inPages(target)]) {
-      for await (const hits of stretches) {
-        seqs.push(...hits.filter((seq) => named?.has(seq) ?? true));
-        if (total + seqs.length > MOST_MATCHES) throw tooMany();
-      }
+): Promise<{ seqs: number[]; last?: number }> {
+  if (isNamed(filter)) return { seqs: await finder.seqs(filter, 0, Number.POSITIVE_INFINITY) };
+  const [first] = await finder.seqs(filter, after, 1);
+  if (first === undefined) return { seqs: [] };
+  const last = first + STRETCH - 1;
+  const stretch = { outbox: finder.outbox.id, first, last, pattern: `%${text.replace(NOT_LITERAL, '%')}%` };
+  const paged = unparkedStates(filter).length > 0 ? await pagedLike(reader, stretch) : [];
+  const seqs = [...(await rowsLike(reader, stretch)), ...paged];
+  return { seqs: await finder.seqs({ ...filter, seqs }, 0, STRETCH), last };
+}
+
+/**
+ * Puts the IDs of its matches in the place of a search. No index helps, so it reads all that the rest of the selection
+ * matches. Each stretch is a read of its own, so that the embedded store's other reads go on.
+ */
+export async function resolveSearch(
+  { db, config }: Pick<MessageParts, 'db' | 'config'>,
+  { search, ...selection }: Search,
+  states: readonly MessageState[],
+): Promise<Selection> {
+  if (search === undefined) return selection;
+  const text = search.toLowerCase();
+  const ids: string[] = [];
+  for (const { outbox, filter } of await db.read((reader) => resolveSelection(reader, selection, states))) {
+    for (let after: number | undefined = 0; after !== undefined; ) {
+      const start: number = after;
+      after = await db.read(async (reader) => {
+        const finder = finderFor(reader, await findOutbox(reader, outbox.name), config);
+        const { seqs, last } = await nextSuspects(reader, finder, filter, start, text);
+        for (const run of await finder.runsOf(seqs)) {
+          const found = (await finder.load(run)).filter((row) => hasText(row, text));
+          ids.push(...found.map(({ message }) => notificationId(outbox.tag, message.seq)));
+          if (ids.length > MOST_MATCHES) throw tooMany();
+        }
+        return last;
+      });
     }
-    total += seqs.length;
-    narrowed.push({ outbox: target.outbox, filter: { ...target.filter, seqs } });
   }
-  return narrowed;
+  return { ...selection, ids };
 }
 
 function tooMany(): Problem {

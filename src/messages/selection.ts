@@ -4,8 +4,7 @@ import { Names } from '../model/names.ts';
 import { Problem } from '../model/problem.ts';
 import type { Reader } from '../sql/database.ts';
 import { listOutboxes, type Outbox } from '../store/outboxes.ts';
-import { MessageFinder, type MessageState } from './finder.ts';
-import { narrowToText, type OutboxFilter } from './search.ts';
+import { type MessageFilter, MessageFinder, type MessageState } from './finder.ts';
 
 /** Messages as an admin names them. */
 export interface Selection {
@@ -13,8 +12,11 @@ export interface Selection {
   readonly destination?: string;
   readonly record?: string;
   readonly code?: string;
-  /** Text in the record's ID, one of its values or the reason, in any letter case. */
-  readonly search?: string;
+}
+
+export interface OutboxFilter {
+  readonly outbox: Outbox;
+  readonly filter: MessageFilter;
 }
 
 export function isBuiltIn(outbox: { readonly name: string }): boolean {
@@ -44,20 +46,20 @@ export function finderFor(reader: Reader, outbox: Outbox, config: Config): Messa
   return new MessageFinder(reader, outbox, config.channels.get(outbox.channel)?.kind === 'object');
 }
 
-/** The outboxes that a selection reaches, each with its filter. */
+/** The outboxes that a selection reaches, each with its filter. Messages that are made later are no part of it. */
 export async function resolveSelection(
   reader: Reader,
-  { ids, destination, record, code, search }: Selection,
+  { ids, destination, record, code }: Selection,
   states: readonly MessageState[],
 ): Promise<OutboxFilter[]> {
   const parsed = ids?.map(parseMessageId);
   const outboxes = destination === undefined ? await listOutboxes(reader) : [await findOutbox(reader, destination)];
-  const reached = outboxes.flatMap((outbox) => {
+  return outboxes.flatMap((outbox) => {
     const seqs = parsed?.filter(({ tag, seq }) => tag === tagOf(outbox.tag, seq)).map(({ seq }) => seq);
     // A built-in destination shows only when it is asked for, but a dead letter is never hidden.
     const shown =
       isBuiltIn(outbox) && destination === undefined && !ids ? states.filter((state) => state === 'dead') : states;
-    return seqs?.length === 0 || shown.length === 0 ? [] : [{ outbox, filter: { states: shown, seqs, record, code } }];
+    if (seqs?.length === 0 || shown.length === 0) return [];
+    return { outbox, filter: { states: shown, seqs, record, code, upTo: outbox.lastSeq } };
   });
-  return search === undefined ? reached : narrowToText(reader, reached, search);
 }

@@ -5,7 +5,7 @@ import { messageOf, Problem } from '../model/problem.ts';
 import { isPlainObject, printable } from '../model/values.ts';
 import type { Services } from '../services/services.ts';
 import { beginAction, endAction, listActions } from '../store/admin-actions.ts';
-import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
+import { isoTime, operation, pageOf, pageSize, term, timestamp } from './operation.ts';
 
 /** Only a count: the rest of an answer may be records or replies, which have no place here. */
 function summary(result: unknown): string {
@@ -55,7 +55,7 @@ export const listAdminActions = operation({
   output: z.object({ actions: z.array(adminAction), next: z.string().nullable() }),
   async run({ db }, { after, limit }) {
     const found = await db.read((reader) => listActions(reader, after, limit + 1));
-    const actions = found.slice(0, limit).map((action) => ({ ...action, at: isoTime(action.at) }));
-    return { actions, next: found.length > limit ? (actions.at(-1)?.id ?? null) : null };
+    const { items, next } = pageOf(found, limit, ({ id }) => id);
+    return { actions: items.map((action) => ({ ...action, at: isoTime(action.at) })), next };
   },
 });

@@ -3,7 +3,7 @@ import { clashingRows } from '../audit/clashing-rows.ts';
 import { targetsOf } from '../audit/targets.ts';
 import { Problem } from '../model/problem.ts';
 import * as store from '../store/findings.ts';
-import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
+import { isoTime, operation, pageOf, pageSize, term, timestamp } from './operation.ts';
 
 const finding = z.object({
   id: z.string(),
@@ -46,8 +46,8 @@ export const listFindings = operation({
         store.countFindings(reader, filter),
         store.listFindings(reader, filter, after, limit + 1),
       ]);
-      const findings = found.slice(0, limit).map(viewFinding);
-      return { total, findings, next: found.length > limit ? (findings.at(-1)?.id ?? null) : null };
+      const { items, next } = pageOf(found, limit, ({ id }) => id);
+      return { total, findings: items.map(viewFinding), next };
     }),
 });
 

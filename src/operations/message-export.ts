@@ -1,7 +1,8 @@
+import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { MESSAGE_STATES } from '../messages/finder.ts';
-import type { OutboxFilter } from '../messages/search.ts';
-import { finderFor, findOutbox, resolveSelection } from '../messages/selection.ts';
+import { resolveSearch } from '../messages/search.ts';
+import { finderFor, findOutbox, type OutboxFilter, resolveSelection } from '../messages/selection.ts';
 import type { Value } from '../model/values.ts';
 import type { Services } from '../services/services.ts';
 import type { Parked } from '../store/parked.ts';
@@ -9,7 +10,7 @@ import { type MessageView, valuesJson, viewMessages } from './message-view.ts';
 import { filters } from './messages.ts';
 import { operation, textStream } from './operation.ts';
 
-const PAGE = 1000;
+const PAGE = 500;
 const TEXTS = ['id', 'destination', 'record', 'state', 'code', 'reason', 'change', 'waitsFor'] as const;
 const NUMBERS = ['attempts', 'replayId'] as const;
 const TIMES = ['createdAt', 'nextAttemptAt', 'deadline'] as const;
@@ -17,24 +18,25 @@ const TIMES = ['createdAt', 'nextAttemptAt', 'deadline'] as const;
 type Row = (Value | Date)[];
 
 function rowOf(view: MessageView, values: string): Row {
-  const times = TIMES.map((name) => view[name]).map((time) => (time === null ? null : new Date(time)));
-  return [...[...TEXTS, ...NUMBERS].map((name) => view[name]), ...times, values];
+  const row: Row = [];
+  for (const name of TEXTS) row.push(view[name]);
+  for (const name of NUMBERS) row.push(view[name]);
+  for (const name of TIMES) row.push(view[name] === null ? null : new Date(view[name]));
+  row.push(values);
+  return row;
 }
 
 /** Each page is a read of its own, so that a slow download holds nothing in the store. */
-async function* pagesOf(
-  { db, config, clock }: Services,
-  { outbox: asked, filter }: OutboxFilter,
-): AsyncGenerator<Row[]> {
+async function* pagesOf({ db, config, clock }: Services, { outbox, filter }: OutboxFilter): AsyncGenerator<Row[]> {
   for (let after: number | undefined = 0; after !== undefined; ) {
     const start: number = after;
     yield await db.read(async (reader) => {
-      const finder = finderFor(reader, await findOutbox(reader, asked.name), config);
-      const seqs = (await finder.seqs(filter, start, PAGE)).filter((seq) => seq <= asked.lastSeq);
-      after = seqs.at(PAGE - 1);
+      const finder = finderFor(reader, await findOutbox(reader, outbox.name), config);
+      const [seqs = []] = await finder.runsOf(await finder.seqs(filter, start, PAGE));
+      after = seqs.at(-1);
       const rows = await finder.load(seqs);
       const views = await viewMessages(reader, finder, rows, config, clock.now());
-      return views.map((view, index) => rowOf(view, valuesJson(config, asked, (rows[index] as Parked).message)));
+      return views.map((view, index) => rowOf(view, valuesJson(config, outbox, (rows[index] as Parked).message)));
     });
   }
 }
@@ -43,7 +45,8 @@ async function* csvOf(hub: Services, reached: readonly OutboxFilter[]): AsyncGen
   const { CSV_START, csvLines } = await import('../model/csv.ts');
   yield CSV_START + csvLines([[...TEXTS, ...NUMBERS, ...TIMES, 'fields']]);
   for (const target of reached) {
-    for await (const rows of pagesOf(hub, target)) yield csvLines(rows);
+    // The store reads the next page while this one is written.
+    for await (const rows of Readable.from(pagesOf(hub, target), { highWaterMark: 1 })) yield csvLines(rows);
   }
 }
 
@@ -55,10 +58,9 @@ export const exportMessages = operation({
   input: z.strictObject(filters),
   output: textStream,
   produces: 'text/csv',
-  async run(hub, { state, ...wanted }) {
-    return csvOf(
-      hub,
-      await hub.db.read((reader) => resolveSelection(reader, wanted, state ? [state] : MESSAGE_STATES)),
-    );
+  async run(hub, { state, ...search }) {
+    const states = state ? [state] : MESSAGE_STATES;
+    const selection = await resolveSearch(hub, search, states);
+    return csvOf(hub, await hub.db.read((reader) => resolveSelection(reader, selection, states)));
   },
 });

@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { WAITING_STATES } from '../messages/finder.ts';
-import type { OutboxFilter } from '../messages/search.ts';
-import { finderFor, resolveSelection } from '../messages/selection.ts';
+import { finderFor, type OutboxFilter, resolveSelection } from '../messages/selection.ts';
 import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { countCauses } from '../store/parked-search.ts';

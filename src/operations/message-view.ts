@@ -4,6 +4,7 @@ import { MESSAGE_STATES, type MessageFinder, publicState } from '../messages/fin
 import { fieldsJson } from '../model/channel.ts';
 import { notificationId } from '../model/ids.ts';
 import type { Message } from '../model/message.ts';
+import { unique } from '../runtime/collections.ts';
 import type { Reader } from '../sql/database.ts';
 import { laneStarts } from '../store/lanes.ts';
 import { activeTime, type Outbox } from '../store/outboxes.ts';
@@ -50,7 +51,7 @@ export async function viewMessages(
   now: number,
 ): Promise<MessageView[]> {
   const waiting = rows.filter((row) => !hasEnded(row.state)).map((row) => row.message.record);
-  const lanes = await laneStarts(reader, outbox.id, [...new Set(waiting)]);
+  const lanes = await laneStarts(reader, outbox.id, unique(waiting));
   const stopped = standstill(outbox, config);
   const deadline = config.destinations.get(outbox.name)?.retry.deadline;
 
@@ -82,4 +83,19 @@ export async function viewMessages(
       createdAt: isoTime(message.time),
     };
   });
+}
+
+/** It holds only a few of their values at a time. */
+export async function viewSeqs(
+  reader: Reader,
+  finder: MessageFinder,
+  seqs: readonly number[],
+  config: Config,
+  now: number,
+): Promise<MessageView[]> {
+  const views: MessageView[] = [];
+  for (const run of await finder.runsOf(seqs)) {
+    views.push(...(await viewMessages(reader, finder, await finder.load(run), config, now)));
+  }
+  return views;
 }

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { MessageActions } from '../messages/actions.ts';
+import type { Counted } from '../messages/confirmation.ts';
 import { MESSAGE_STATES, type MessageState } from '../messages/finder.ts';
-import { finderFor, parseMessageId, resolveSelection, type Selection } from '../messages/selection.ts';
+import { resolveSearch } from '../messages/search.ts';
+import { finderFor, type OutboxFilter, parseMessageId, resolveSelection } from '../messages/selection.ts';
 import { tagOf } from '../model/ids.ts';
 import { RawJson } from '../model/json.ts';
 import { Problem } from '../model/problem.ts';
 import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { attemptsOf } from '../store/attempts.ts';
-import { type MessageView, messageSchema, valuesJson, viewMessages } from './message-view.ts';
-import { count, fields, isoTime, operation, pageSize, term, timestamp } from './operation.ts';
+import { type MessageView, messageSchema, valuesJson, viewMessages, viewSeqs } from './message-view.ts';
+import { count, fields, isoTime, operation, pageOf, pageSize, term, timestamp } from './operation.ts';
 
 export const filters = {
   state: z.enum(MESSAGE_STATES).optional(),
@@ -19,32 +21,48 @@ export const filters = {
   search: term.optional().describe("Text in the record's ID, one of its values or the reason, in any letter case"),
 };
 
-const selection = z.strictObject({ ids: z.array(term).max(10_000).optional(), ...filters });
+const counts = z.array(z.strictObject({ destination: z.string(), upTo: z.int(), count: z.int() }));
+
+const selection = z.strictObject({
+  ids: z.array(term).max(10_000).optional(),
+  ...filters,
+  confirmed: counts
+    .max(10_000)
+    .optional()
+    .describe('The counts of a list with the same filters. The action takes no more than those, and none made since'),
+});
+
+const listSchema = z.object({
+  total: z.int(),
+  counts: counts.describe('The total by destination, for an action to take as confirmed'),
+  messages: z.array(messageSchema),
+  next: z.string().nullable(),
+});
 
 /** Messages are listed by destination, and oldest first within one. */
 async function findMessages(
   { config, clock }: Services,
   reader: Reader,
-  { state, after, limit, ...wanted }: Selection & { state?: MessageState; after?: string; limit: number },
-): Promise<{ total: number; messages: MessageView[]; next: string | null }> {
+  reached: readonly OutboxFilter[],
+  after: string | undefined,
+  limit: number,
+): Promise<z.output<typeof listSchema>> {
   const start = after === undefined ? undefined : parseMessageId(after);
-  const messages: MessageView[] = [];
-  let total = 0;
+  const found: MessageView[] = [];
+  const counts: Counted[] = [];
   let started = !start;
-  for (const { outbox, filter } of await resolveSelection(reader, wanted, state ? [state] : MESSAGE_STATES)) {
+  for (const { outbox, filter } of reached) {
     const finder = finderFor(reader, outbox, config);
-    total += await finder.count(filter);
+    const count = await finder.count(filter);
+    if (count > 0) counts.push({ destination: outbox.name, upTo: outbox.lastSeq, count });
     const resumes = start !== undefined && start.tag === tagOf(outbox.tag, start.seq);
     started ||= resumes;
-    if (!started || messages.length > limit) continue;
-    const seqs = await finder.seqs(filter, resumes ? start.seq : 0, limit + 1 - messages.length);
-    messages.push(...(await viewMessages(reader, finder, await finder.load(seqs), config, clock.now())));
+    if (!started || count === 0 || found.length > limit) continue;
+    const seqs = await finder.seqs(filter, resumes ? start.seq : 0, limit + 1 - found.length);
+    found.push(...(await viewSeqs(reader, finder, seqs, config, clock.now())));
   }
-  return {
-    total,
-    messages: messages.slice(0, limit),
-    next: messages.length > limit ? (messages[limit - 1]?.id ?? null) : null,
-  };
+  const { items: messages, next } = pageOf(found, limit, ({ id }) => id);
+  return { total: counts.reduce((sum, { count }) => sum + count, 0), counts, messages, next };
 }
 
 export const listMessages = operation({
@@ -53,8 +71,14 @@ export const listMessages = operation({
   summary: 'List messages',
   access: 'admin',
   input: z.strictObject({ ...filters, after: term.optional(), limit: pageSize(100, 1000) }),
-  output: z.object({ total: z.int(), messages: z.array(messageSchema), next: z.string().nullable() }),
-  run: (hub, input) => hub.db.read((reader) => findMessages(hub, reader, input)),
+  output: listSchema,
+  async run(hub, { state, after, limit, ...search }) {
+    const states = state ? [state] : MESSAGE_STATES;
+    const wanted = await resolveSearch(hub, search, states);
+    return hub.db.read(async (reader) =>
+      findMessages(hub, reader, await resolveSelection(reader, wanted, states), after, limit),
+    );
+  },
 });
 
 const attempt = z.object({
@@ -148,7 +172,8 @@ export const discardMessages = operation({
   path: '/v1/messages/discard',
   summary: 'Give up on waiting messages for good',
   async run(hub, input) {
-    if (Object.values(input).every((value) => value === undefined)) {
+    const { confirmed: _, ...named } = input;
+    if (Object.values(named).every((value) => value === undefined)) {
       throw new Problem(
         'invalid-request',
         'Say what to discard: ids, or a state, destination, record, code or search.',

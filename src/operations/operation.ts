@@ -40,6 +40,15 @@ export function pageSize(usual: number, most: number): z.ZodDefault<z.ZodCoerced
   return z.coerce.number<number>().int().min(1).max(most).default(usual);
 }
 
+/** Cuts a list that was read with one item more than `limit`, and gives the `after` of the next page if there is one. */
+export function pageOf<Item, Place>(
+  found: readonly Item[],
+  limit: number,
+  placeOf: (item: Item) => Place,
+): { items: Item[]; next: Place | null } {
+  return { items: found.slice(0, limit), next: found.length > limit ? placeOf(found[limit - 1] as Item) : null };
+}
+
 export const count = z.object({ count: z.int() });
 
 /** Text of any length, which `run` gives in pieces as the caller takes them. */

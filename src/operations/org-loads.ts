@@ -21,8 +21,7 @@ const loadSchema = z.object({
   state: z.enum(['none', 'loading', 'done']),
   startedAt: timestamp.nullable(),
   rows: z.int(),
-  /** Why the source cannot read at present. */
-  fault: z.string().nullable(),
+  fault: z.string().nullable().describe('Why the source cannot read at present'),
 });
 
 async function viewLoad(
@@ -49,7 +48,7 @@ async function viewLoad(
   };
 }
 
-const showSourceLoad = operation({
+export const showSourceLoad = operation({
   method: 'GET',
   path: '/v1/sources/{name}/loads/{object}',
   summary: "Say how far a Salesforce source has got with loading an object's rows",
@@ -59,7 +58,7 @@ const showSourceLoad = operation({
   run: viewLoad,
 });
 
-const startSourceLoad = operation({
+export const startSourceLoad = operation({
   method: 'POST',
   path: '/v1/sources/{name}/loads/{object}',
   summary:
@@ -79,5 +78,3 @@ const startSourceLoad = operation({
     throw new Problem('unavailable', `The source ${before.source} has not begun the load. See: postrider sources list`);
   },
 });
-
-export const ORG_OPERATIONS = { showSourceLoad, startSourceLoad };

@@ -5,7 +5,7 @@ import { Target } from '../send/target.ts';
 import { requireRight, streamNamed } from '../services/services.ts';
 import { caughtUp } from '../subscriber/caught-up.ts';
 import { duplicateWarning } from '../unicity/duplicate-warning.ts';
-import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
+import { type MessageView, messageSchema, viewSeqs } from './message-view.ts';
 import { operation, term } from './operation.ts';
 
 export const warning = z.string().nullable().describe('Set if the object or the table has open findings');
@@ -26,7 +26,7 @@ export const sendRecord = operation({
     const [message] = await hub.db.transaction(async (tx) => {
       const { outbox, seq } = await queueRecord(tx, target, record);
       const finder = finderFor(tx, outbox, hub.config);
-      return viewMessages(tx, finder, await finder.load([seq]), hub.config, hub.clock.now());
+      return viewSeqs(tx, finder, [seq], hub.config, hub.clock.now());
     });
     return { message: message as MessageView, warning: (await duplicateWarning(hub, object)) ?? null };
   },

@@ -18,9 +18,8 @@ import {
 } from '../store/sends.ts';
 import { duplicateWarning } from '../unicity/duplicate-warning.ts';
 import { requireWarehouse } from '../warehouse/read-table.ts';
-import { lookUpRecords } from './look-up.ts';
 import { isoTime, operation, pageSize, term, timestamp } from './operation.ts';
-import { sendRecord, warning } from './send-record.ts';
+import { warning } from './send-record.ts';
 
 const sendSchema = z.object({
   id: z.string(),
@@ -62,7 +61,7 @@ function asksTheSame(a: SendRequest, b: SendRequest): boolean {
   return a.destination === b.destination && a.where === b.where && a.table === b.table && a.dryRun === b.dryRun;
 }
 
-const startSend = operation({
+export const startSend = operation({
   method: 'POST',
   path: '/v1/sends',
   summary: 'Start sending the records, or the rows of a warehouse table, that meet a formula',
@@ -116,7 +115,7 @@ const startSend = operation({
   },
 });
 
-const showSend = operation({
+export const showSend = operation({
   method: 'GET',
   path: '/v1/sends/{id}',
   summary: 'Say how far a send has got, and what it left out',
@@ -126,7 +125,7 @@ const showSend = operation({
   run: async ({ db }, { id }) => view(found(await db.read((reader) => findSend(reader, id)), id)),
 });
 
-const listSends = operation({
+export const listSends = operation({
   method: 'GET',
   path: '/v1/sends',
   summary: 'List the sends, newest first',
@@ -136,7 +135,7 @@ const listSends = operation({
   run: async ({ db }, { limit }) => ({ sends: (await db.read((reader) => newestSends(reader, limit))).map(view) }),
 });
 
-const cancelSend = operation({
+export const cancelSend = operation({
   method: 'POST',
   path: '/v1/sends/{id}/cancel',
   summary: 'Stop a send. The messages that it has queued stay',
@@ -152,5 +151,3 @@ const cancelSend = operation({
       return view(cancelled);
     }),
 });
-
-export const SEND_OPERATIONS = { sendRecord, startSend, showSend, listSends, cancelSend, lookUpRecords };

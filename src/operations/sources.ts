@@ -15,7 +15,7 @@ import {
   type SourceState,
   type UnreadFilter,
 } from '../store/sources.ts';
-import { count, isoTime, operation, pageSize, replayId, term, timestamp } from './operation.ts';
+import { count, isoTime, operation, pageOf, pageSize, replayId, term, timestamp } from './operation.ts';
 
 const RETRY_PATIENCE = 20 * SECOND;
 
@@ -29,8 +29,8 @@ export const sourceSchema = z.object({
   lag: z.int().nullable(),
   positions: z.array(z.object({ part: z.string(), at: z.number(), lag: z.int().nullable() })),
   unread: z.int(),
-  /** The declared fields that it does not supply, as Object.Field. */
-  missing: z.array(z.string()),
+  upTo: z.int().describe('No event among those has a higher ID'),
+  missing: z.array(z.string()).describe('The declared fields that it does not supply, as Object.Field'),
   problems: z.array(z.string()),
 });
 
@@ -68,6 +68,7 @@ async function viewSource(reader: Reader, source: Source): Promise<SourceView> {
     lag: lags.length > 0 ? lags.reduce((sum, lag) => sum + lag) : null,
     positions,
     unread,
+    upTo: saved.lastUnreadId,
     missing,
     problems,
   };
@@ -84,7 +85,7 @@ export function sourceNamed({ config }: Services, name: string): Source {
   return source;
 }
 
-const listSources = operation({
+export const listSources = operation({
   method: 'GET',
   path: '/v1/sources',
   summary: 'Say how far each source has read, and what is wrong with it',
@@ -103,7 +104,7 @@ const unreadSchema = z.object({
   body: z.string(),
 });
 
-const listUnreadEvents = operation({
+export const listUnreadEvents = operation({
   method: 'GET',
   path: '/v1/sources/{name}/unread',
   summary: 'List the events that a source could not read',
@@ -115,8 +116,8 @@ const listUnreadEvents = operation({
     const [total, found] = await hub.db.read((reader) =>
       Promise.all([countUnread(reader, filter), listUnread(reader, filter, after, limit + 1)]),
     );
-    const events = found.slice(0, limit).map(({ heads: _, at, ...event }) => ({ ...event, at: isoTime(at) }));
-    return { total, events, next: found.length > limit ? (events.at(-1)?.id ?? null) : null };
+    const { items, next } = pageOf(found, limit, ({ id }) => id);
+    return { total, events: items.map(({ heads: _, at, ...event }) => ({ ...event, at: isoTime(at) })), next };
   },
 });
 
@@ -124,16 +125,17 @@ const selection = z.strictObject({
   name: term,
   ids: z.array(z.int()).max(10_000).optional(),
   all: z.boolean().default(false),
+  upTo: z.int().optional().describe("The source's upTo. It leaves alone those that came after the count"),
 });
 
 /** What the source finds unreadable meanwhile is no part of `all`. */
-async function chosen(hub: Services, { name, ids, all }: z.output<typeof selection>): Promise<UnreadFilter> {
+async function chosen(hub: Services, { name, ids, all, upTo }: z.output<typeof selection>): Promise<UnreadFilter> {
   const source = sourceNamed(hub, name).name;
   if (all === (ids !== undefined)) throw new Problem('invalid-request', 'Give either ids, or all: true.');
-  return { source, ids, upTo: (await hub.db.read((reader) => loadSource(reader, source))).lastUnreadId };
+  return { source, ids, upTo: upTo ?? (await hub.db.read((reader) => loadSource(reader, source))).lastUnreadId };
 }
 
-const retryUnreadEvents = operation({
+export const retryUnreadEvents = operation({
   method: 'POST',
   path: '/v1/sources/{name}/unread/retry',
   summary: 'Read unread events again with the config as it is now, unless that would take a record backwards',
@@ -158,7 +160,7 @@ const retryUnreadEvents = operation({
   },
 });
 
-const discardUnreadEvents = operation({
+export const discardUnreadEvents = operation({
   method: 'POST',
   path: '/v1/sources/{name}/unread/discard',
   summary: 'Give up on unread events for good',
@@ -174,5 +176,3 @@ const discardUnreadEvents = operation({
     });
   },
 });
-
-export const SOURCE_OPERATIONS = { listSources, listUnreadEvents, retryUnreadEvents, discardUnreadEvents };

@@ -1,9 +1,11 @@
 import type { z } from 'zod';
 import { listAdminActions } from './admin-actions.ts';
-import { CONSOLE_OPERATIONS } from './console.ts';
 import { destinationWsdl, listDestinations, pauseDestination, resumeDestination } from './destinations.ts';
 import { describeChannel, listEvents, rebaseEvents } from './events.ts';
-import { listFindings } from './findings.ts';
+import { listFindings, showFinding } from './findings.ts';
+import { lookUpRecords } from './look-up.ts';
+import { exportMessages } from './message-export.ts';
+import { groupMessages } from './message-groups.ts';
 import {
   discardMessages,
   listMessages,
@@ -12,44 +14,60 @@ import {
   retryMessages,
   showMessage,
 } from './messages.ts';
-import { ORG_OPERATIONS } from './org-loads.ts';
+import { showSourceLoad, startSourceLoad } from './org-loads.ts';
 import { reloadConfig } from './reload.ts';
-import { SEND_OPERATIONS } from './send.ts';
+import { cancelSend, listSends, showSend, startSend } from './send.ts';
+import { sendRecord } from './send-record.ts';
 import { applySetAsideEvents, discardSetAsideEvents, listSetAsideEvents } from './set-aside.ts';
-import { SOURCE_OPERATIONS } from './sources.ts';
+import { discardUnreadEvents, listSources, listUnreadEvents, retryUnreadEvents } from './sources.ts';
 import { status } from './status.ts';
-import { DESTINATION_TEST_OPERATIONS } from './test-destination.ts';
+import { testDestination } from './test-destination.ts';
 import { traceRecord } from './trace.ts';
-import { WAREHOUSE_OPERATIONS } from './warehouse.ts';
+import { applyRepair, audit, previewRepair } from './unicity.ts';
+import { mirrorNow } from './warehouse.ts';
 
 export const OPERATIONS = {
   status,
   describeChannel,
+  lookUpRecords,
   listEvents,
   rebaseEvents,
   listSetAsideEvents,
   applySetAsideEvents,
   discardSetAsideEvents,
   listMessages,
+  groupMessages,
+  exportMessages,
   showMessage,
   requeueMessages,
   retryMessages,
   releaseMessages,
   discardMessages,
+  traceRecord,
   listDestinations,
   pauseDestination,
   resumeDestination,
+  testDestination,
   destinationWsdl,
+  sendRecord,
+  startSend,
+  showSend,
+  listSends,
+  cancelSend,
+  listSources,
+  listUnreadEvents,
+  retryUnreadEvents,
+  discardUnreadEvents,
+  showSourceLoad,
+  startSourceLoad,
   listFindings,
-  traceRecord,
+  showFinding,
+  audit,
+  previewRepair,
+  applyRepair,
+  mirrorNow,
   listAdminActions,
   reloadConfig,
-  ...CONSOLE_OPERATIONS,
-  ...DESTINATION_TEST_OPERATIONS,
-  ...SEND_OPERATIONS,
-  ...SOURCE_OPERATIONS,
-  ...ORG_OPERATIONS,
-  ...WAREHOUSE_OPERATIONS,
 };
 
 export type OperationName = keyof typeof OPERATIONS;

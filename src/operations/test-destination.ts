@@ -50,7 +50,7 @@ function requireEveryValue(
   throw new Problem('invalid-request', `This test writes to the org, so no value is made up. Give ${names}.`);
 }
 
-const testDestination = operation({
+export const testDestination = operation({
   method: 'POST',
   path: '/v1/destinations/{name}/test',
   summary: 'Send a sample to a destination now, even a paused one, and show the exchange. Nothing is queued or retried',
@@ -95,5 +95,3 @@ const testDestination = operation({
     };
   },
 });
-
-export const DESTINATION_TEST_OPERATIONS = { testDestination };

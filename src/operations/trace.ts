@@ -6,7 +6,7 @@ import { fieldsJson } from '../model/channel.ts';
 import type { NumberedEvent } from '../model/event.ts';
 import { RawJson } from '../model/json.ts';
 import type { StoredRecord } from '../model/record.ts';
-import { asSalesforceId } from '../model/salesforce-id.ts';
+import { storedId } from '../model/stored-id.ts';
 import { type Services, streamNamed } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
@@ -19,9 +19,9 @@ import { holdersOf } from '../unicity/holders.ts';
 import { loadIndexedKeys } from '../unicity/key-indexes.ts';
 import { keyValue } from '../unicity/key-value.ts';
 import { eventSchema, viewEvent } from './events.ts';
-import { type MessageView, messageSchema, viewMessages } from './message-view.ts';
+import { type MessageView, messageSchema, viewSeqs } from './message-view.ts';
 import { fields, operation, pageSize, term } from './operation.ts';
-import { setAsideSchema } from './set-aside.ts';
+import { setAsideSchema, viewSetAside } from './set-aside.ts';
 
 const MOST_RECORDS = 20;
 
@@ -37,16 +37,11 @@ const traceSchema = z.object({
 
 type Trace = z.input<typeof traceSchema>;
 
-/** Salesforce's reports and URLs show 15 characters of an ID that is stored with 18. */
-function storedId({ channel }: Stream, wanted: string): string {
-  return (channel.idStyle === 'salesforce' && asSalesforceId(wanted)) || wanted;
-}
-
 /** The record with this ID or, failing that, those that have it as the value of a key. */
 async function findRecords(reader: Reader, stream: Stream, wanted: string): Promise<Records> {
   const { channel } = stream;
   const { id } = await readChannel(reader, channel.name);
-  const records = await loadRecords(reader, id, [storedId(stream, wanted)]);
+  const records = await loadRecords(reader, id, [storedId(channel, wanted)]);
   for (const key of records.size > 0 ? [] : await loadIndexedKeys(reader, channel, id)) {
     const value = key.fields.length === 1 ? keyValue(key, { fields: { [String(key.fields)]: wanted } }) : wanted;
     if (key.onDuplicate === 'allow' || value === undefined) continue;
@@ -90,7 +85,7 @@ async function messagesOf(
   for (const outbox of (await listOutboxes(reader)).filter(({ channel }) => channel === object)) {
     const finder = finderFor(reader, outbox, config);
     const seqs = await finder.seqs({ states: MESSAGE_STATES, record }, 0, Number.MAX_SAFE_INTEGER);
-    messages.push(...(await viewMessages(reader, finder, await finder.load(seqs.slice(-limit)), config, clock.now())));
+    messages.push(...(await viewSeqs(reader, finder, seqs.slice(-limit), config, clock.now())));
   }
   return messages;
 }
@@ -118,7 +113,7 @@ async function traceOne(
       state: !record ? null : record.deleted ? 'deleted' : standing,
       fields: record ? new RawJson(fieldsJson(channel, record.fields)) : null,
       events: events.map((event) => viewEvent(channel, event)),
-      setAside: setAside.map((event) => ({ ...viewEvent(channel, event), code: event.code, reason: event.reason })),
+      setAside: setAside.map((event) => viewSetAside(channel, event)),
       messages: await messagesOf(hub, reader, channel.name, id, limit),
     };
   });
@@ -141,7 +136,7 @@ export const traceRecord = operation({
     }
     // What is left is a platform event, or a record whose only events were set aside.
     for (const stream of records.length > 0 ? [] : streams) {
-      const trace = await traceOne(hub, stream, storedId(stream, wanted), undefined, limit);
+      const trace = await traceOne(hub, stream, storedId(stream.channel, wanted), undefined, limit);
       if (trace.messages.length + trace.setAside.length > 0) records.push(trace);
     }
     return { records };

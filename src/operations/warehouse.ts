@@ -14,9 +14,8 @@ import { readChannel } from '../store/channels.ts';
 import { listNodes } from '../store/owners.ts';
 import { readTask, TASKS } from '../store/warehouse.ts';
 import { requireWarehouse } from '../warehouse/read-table.ts';
-import { showFinding } from './findings.ts';
 import { isoTime, operation, timestamp } from './operation.ts';
-import { applyRepair, audit, keyCounts, previewRepair } from './unicity.ts';
+import { keyCounts } from './unicity.ts';
 
 const error = z.string().nullable();
 
@@ -84,7 +83,7 @@ export async function viewWarehouse(hub: Services): Promise<WarehouseView | null
   return warehouse ? hub.db.read((reader) => view(hub, warehouse, reader)) : null;
 }
 
-const mirrorNow = operation({
+export const mirrorNow = operation({
   method: 'POST',
   path: '/v1/warehouse/mirror',
   summary: 'Merge the waiting changes into the warehouse now or, with reload, every record',
@@ -97,5 +96,3 @@ const mirrorNow = operation({
     return { mirror: (await hub.db.read((reader) => view(hub, settings, reader))).mirror, problem };
   },
 });
-
-export const WAREHOUSE_OPERATIONS = { showFinding, audit, previewRepair, applyRepair, mirrorNow };

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { MessageParts } from '../messages/parts.ts';
 import { SECOND } from '../model/duration.ts';
 import { exclusionLine, type Send } from '../model/send.ts';
 import type { Loop } from '../runtime/loop.ts';
@@ -8,11 +9,11 @@ import { caughtUp } from '../subscriber/caught-up.ts';
 import type { Stream } from '../subscriber/stream.ts';
 import type { WarehouseAccess } from '../warehouse/read-table.ts';
 import { SendFailure, SendRun } from './send-run.ts';
-import type { SendParts } from './target.ts';
 
 export const SEND_ADDED = 'send added';
 
-type Parts = SendParts & WarehouseAccess & { readonly logger: Logger; readonly streams: ReadonlyMap<string, Stream> };
+type Parts = MessageParts &
+  WarehouseAccess & { readonly logger: Logger; readonly streams: ReadonlyMap<string, Stream> };
 
 /** Runs the batch sends one at a time, so that an earlier reading of a table never overtakes a later one. */
 export async function runSends(hub: Parts, fence: Fence, loop: Loop): Promise<void> {

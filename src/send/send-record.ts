@@ -1,5 +1,5 @@
 import { Problem } from '../model/problem.ts';
-import { asSalesforceId } from '../model/salesforce-id.ts';
+import { storedId } from '../model/stored-id.ts';
 import type { Transaction } from '../sql/database.ts';
 import type { Outbox } from '../store/outboxes.ts';
 import { loadRecords, saveRecords } from '../store/records.ts';
@@ -13,7 +13,7 @@ export async function queueRecord(
   given: string,
 ): Promise<{ outbox: Outbox; seq: number }> {
   const object = target.destination.channel;
-  const id = (object.idStyle === 'salesforce' && asSalesforceId(given)) || given;
+  const id = storedId(object, given);
   const { channel, keys, writer } = await target.lock(tx);
   const record = (await loadRecords(tx, channel.id, [id])).get(id);
   if (!record) throw new Problem('not-found', `${object.name} has no record ${id}.`);

@@ -1,3 +1,4 @@
+import type { MessageParts } from '../messages/parts.ts';
 import { weightOf } from '../model/event.ts';
 import { hash52 } from '../model/hash.ts';
 import { messageOf } from '../model/problem.ts';
@@ -12,7 +13,7 @@ import { hasEnded, lockSend, saveSend } from '../store/sends.ts';
 import { readTable, type TableRow, type WarehouseAccess } from '../warehouse/read-table.ts';
 import { Audience, type Verdict } from './audience.ts';
 import { TableRows } from './table-rows.ts';
-import { type Locked, type SendParts, Target } from './target.ts';
+import { type Locked, Target } from './target.ts';
 
 /** Small enough that the channel's events go on between steps. */
 const STEP = { count: 2000, bytes: 8 * 1024 * 1024 };
@@ -36,7 +37,7 @@ export class SendRun {
   private readonly audience: Audience;
 
   constructor(
-    private readonly parts: SendParts & WarehouseAccess,
+    private readonly parts: MessageParts & WarehouseAccess,
     private send: Send,
     private readonly fence: Fence,
     private readonly loop: Loop,

@@ -1,24 +1,16 @@
 import type { Config } from '../config/config.ts';
 import type { Destination } from '../config/destination.ts';
 import { routeTo } from '../config/sections/rules.ts';
-import { type Draft, OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
+import { type Draft, OutboxWriter } from '../delivery/outbox-writer.ts';
+import { type MessageParts, requireCurrentConfig } from '../messages/parts.ts';
 import { findOutbox } from '../messages/selection.ts';
 import { Problem } from '../model/problem.ts';
 import { type RecordState, type StoredRecord, unknownAmong } from '../model/record.ts';
-import type { Clock } from '../runtime/clock.ts';
-import type { Database, Transaction } from '../sql/database.ts';
+import type { Transaction } from '../sql/database.ts';
 import { type ChannelRow, lockChannel } from '../store/channels.ts';
-import { currentConfig } from '../store/configs.ts';
 import { lockOutbox } from '../store/outboxes.ts';
 import { loadIndexedKeys } from '../unicity/key-indexes.ts';
 import type { IndexedKey } from '../unicity/key-value.ts';
-
-export interface SendParts {
-  readonly config: Config;
-  readonly db: Database;
-  readonly clock: Clock;
-  readonly postbox: Postbox;
-}
 
 export interface Locked {
   readonly channel: ChannelRow;
@@ -36,7 +28,7 @@ export class Target {
   private readonly needs: readonly string[];
 
   constructor(
-    private readonly parts: SendParts,
+    private readonly parts: MessageParts,
     name: string,
   ) {
     this.config = parts.config;
@@ -59,13 +51,11 @@ export class Target {
   /** No event changes a record while these locks are held, so what is read under them cannot follow newer values. */
   async lock(tx: Transaction): Promise<Locked> {
     const { name, channel: object } = this.destination;
-    const [channel, current, { id }] = await Promise.all([
+    const [channel, { id }] = await Promise.all([
       lockChannel(tx, object.name),
-      currentConfig(tx),
       findOutbox(tx, name),
+      requireCurrentConfig(tx, this.config),
     ]);
-    if (current !== this.config.digest)
-      throw new Problem('unavailable', 'This node has an older config. Ask another, or reload this one.');
     const [outbox, keys] = await Promise.all([lockOutbox(tx, id), loadIndexedKeys(tx, object, channel.id)]);
     return { channel, keys, writer: new OutboxWriter(tx, outbox, this.parts.postbox, this.parts.clock.now()) };
   }

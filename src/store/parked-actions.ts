@@ -16,18 +16,28 @@ const among = (outbox: number, seqs: readonly number[], condition: Sql): Sql => 
 
 const inState = (state: string): Sql => sql`state || '' = ${state}`;
 
-/** The messages start their schedule and their deadline again. */
-export function requeueRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
-  return update(
-    tx,
-    outbox,
-    sql`state = 'pending', failures = 0, first_failed = NULL, refused = 0`,
-    among(outbox, seqs, inState('dead')),
-  );
+export interface Unblocked {
+  readonly record: string;
+  /** Most rows are alone in their lane. Those are due already, and need no restack. */
+  readonly due: 0 | null;
 }
 
-export function releaseRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<string[]> {
-  return update(tx, outbox, sql`state = 'pending', code = NULL, reason = NULL`, among(outbox, seqs, inState('held')));
+function unblock(tx: Transaction, outbox: number, assignments: Sql, condition: Sql): Promise<Unblocked[]> {
+  const company = sql`
+    SELECT 1 FROM parked lane
+    WHERE lane.outbox = ${outbox} AND lane.record = parked.record AND lane.ended_at IS NULL AND lane.seq + 0 <> parked.seq`;
+  return tx.query(sql`
+    UPDATE parked SET state = 'pending', ${assignments}, due = CASE WHEN NOT EXISTS (${company}) THEN 0 END
+    WHERE outbox = ${outbox} AND ${condition} RETURNING record, due`);
+}
+
+/** The messages start their schedule and their deadline again. */
+export function requeueRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<Unblocked[]> {
+  return unblock(tx, outbox, sql`failures = 0, first_failed = NULL, refused = 0`, among(outbox, seqs, inState('dead')));
+}
+
+export function releaseRows(tx: Transaction, outbox: number, seqs: readonly number[]): Promise<Unblocked[]> {
+  return unblock(tx, outbox, sql`code = NULL, reason = NULL`, among(outbox, seqs, inState('held')));
 }
 
 export function hurryRows(tx: Transaction, outbox: number, seqs: readonly number[], now: number): Promise<string[]> {
@@ -40,11 +50,12 @@ export function discardRows(tx: Transaction, outbox: number, seqs: readonly numb
   return update(tx, outbox, discarded(now), among(outbox, seqs, sql`ended_at + 0 IS NULL`));
 }
 
-/** Discards every message of these records that is held, or waits behind another. */
+/** Discards these records' messages, up to a seq, that are held or wait behind another. */
 export function discardHeld(
   tx: Transaction,
   outbox: number,
   records: readonly string[],
+  upTo: number,
   now: number,
 ): Promise<string[]> {
   const lanes = lookUp('parked', records, sql`outbox = ${outbox} AND record = wanted AND ended_at IS NULL`);
@@ -52,6 +63,6 @@ export function discardHeld(
     tx,
     outbox,
     discarded(now),
-    sql`seq IN (SELECT seq FROM ${lanes} WHERE state || '' IN ('held', 'behind'))`,
+    sql`seq IN (SELECT seq FROM ${lanes} WHERE state || '' IN ('held', 'behind') AND seq + 0 <= ${upTo})`,
   );
 }

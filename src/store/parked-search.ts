@@ -1,19 +1,23 @@
-import type { Message } from '../model/message.ts';
 import { one, type Reader } from '../sql/database.ts';
-import { allOf, inList, type Sql, sql } from '../sql/sql.ts';
+import { allOf, inList, listed, type Sql, sql } from '../sql/sql.ts';
 import { PAGE_LIMIT } from './message-pages.ts';
 import type { Outbox } from './outboxes.ts';
-import { type Parked, selectParked } from './parked.ts';
-import { decodeSeqs } from './seq-ranges.ts';
+import type { Parked } from './parked.ts';
+import { decodeSeqs, seqsBetween } from './seq-ranges.ts';
 
-interface RowFilter {
+export interface RowFilter {
   readonly outbox: number;
   readonly state: Parked['state'];
   readonly code?: string;
+  readonly upTo?: number;
 }
 
-const matching = ({ outbox, state, code }: RowFilter): Sql =>
-  allOf(sql`outbox = ${outbox} AND state = ${state}`, code !== undefined && sql`code = ${code}`);
+const matching = ({ outbox, state, code, upTo }: RowFilter): Sql =>
+  allOf(
+    sql`outbox = ${outbox} AND state = ${state}`,
+    code !== undefined && sql`code = ${code}`,
+    upTo !== undefined && sql`seq <= ${upTo}`,
+  );
 
 async function count(reader: Reader, condition: Sql): Promise<number> {
   return (await one<{ total: number }>(reader, sql`SELECT count(*) AS total FROM parked WHERE ${condition}`)).total;
@@ -31,7 +35,7 @@ export function rowSeqs(reader: Reader, filter: RowFilter, after: number, limit:
   return seqs(reader, sql`parked WHERE ${matching(filter)} AND seq > ${after} ORDER BY state, seq LIMIT ${limit}`);
 }
 
-export interface Cause {
+interface Cause {
   readonly code: string;
   readonly total: number;
   /** The seq of its oldest message. */
@@ -50,33 +54,41 @@ export async function countCauses(reader: Reader, outbox: number, state: Parked[
   }
 }
 
-/** Rows from seq `from` to `to` whose message or reason, in lower case, is LIKE the pattern. */
-export function rowsLike(
-  reader: Reader,
-  filter: RowFilter,
-  pattern: string,
-  from: number,
-  to: number,
-): Promise<Parked[]> {
-  return selectParked(
+/** Some seqs, and a pattern in lower case. */
+interface Stretch {
+  readonly outbox: number;
+  readonly first: number;
+  readonly last: number;
+  readonly pattern: string;
+}
+
+/** The rows whose message or reason is LIKE the pattern. */
+export function rowsLike(reader: Reader, { outbox, first, last, pattern }: Stretch): Promise<number[]> {
+  return seqs(
     reader,
-    sql`parked WHERE ${matching(filter)} AND seq BETWEEN ${from} AND ${to}
+    sql`parked WHERE outbox = ${outbox} AND seq BETWEEN ${first} AND ${last}
         AND (lower(body) LIKE ${pattern} OR lower(reason) LIKE ${pattern})`,
   );
 }
 
-/** The messages from seq `from` to `to` on those pages that, in lower case, are LIKE the pattern. */
-export async function pagedLike(
-  reader: Reader,
-  outbox: number,
-  pattern: string,
-  from: number,
-  to: number,
-): Promise<Message[]> {
-  const pages = await reader.query<{ body: string }>(sql`
-    SELECT body FROM message_pages
-    WHERE outbox = ${outbox} AND last_seq BETWEEN ${from} AND ${to + PAGE_LIMIT.count} AND lower(body) LIKE ${pattern}`);
-  return pages.flatMap(({ body }): Message[] => JSON.parse(body)).filter(({ seq }) => seq >= from && seq <= to);
+/** The messages on pages that are LIKE the pattern. */
+export async function pagedLike(reader: Reader, { outbox, first, last, pattern }: Stretch): Promise<number[]> {
+  const pages = await reader.query<{ first: number; last: number }>(sql`
+    SELECT first_seq AS first, last_seq AS last FROM message_pages
+    WHERE outbox = ${outbox} AND last_seq BETWEEN ${first} AND ${last + PAGE_LIMIT.count} AND lower(body) LIKE ${pattern}`);
+  return pages.flatMap((page) => seqsBetween(page.first, page.last)).filter((seq) => seq >= first && seq <= last);
+}
+
+/** About how many bytes each of the messages has, without reading any. */
+export async function weigh(reader: Reader, outbox: number, wanted: readonly number[]): Promise<Map<number, number>> {
+  if (wanted.length === 0) return new Map();
+  const rows = await reader.query<{ seq: number; bytes: number }>(sql`
+    SELECT wanted AS seq, coalesce(
+      (SELECT bytes FROM parked WHERE outbox = ${outbox} AND seq = wanted),
+      (SELECT bytes / (last_seq - first_seq + 1) FROM message_pages
+       WHERE outbox = ${outbox} AND last_seq >= wanted ORDER BY last_seq LIMIT 1), 0) AS bytes
+    FROM ${listed(wanted)}`);
+  return new Map(rows.map(({ seq, bytes }) => [seq, bytes]));
 }
 
 /** The untried row that is first in line, and the row whose retry is due first. */
@@ -91,14 +103,19 @@ export function laneSeqs(reader: Reader, outbox: number, record: string): Promis
 }
 
 /** How many of the messages in the pages have no row, and so are in this state by their place beside the cursor. */
-export async function countUnparked(reader: Reader, outbox: Outbox, state: 'pending' | 'delivered'): Promise<number> {
-  const { id, firstSeq, lastSeq, next } = outbox;
-  const open = decodeSeqs(outbox.open);
-  const [from, to] = state === 'pending' ? [next, lastSeq] : [firstSeq, next - 1];
+export async function countUnparked(
+  reader: Reader,
+  outbox: Outbox,
+  state: 'pending' | 'delivered',
+  upTo = outbox.lastSeq,
+): Promise<number> {
+  const { id, firstSeq, next } = outbox;
+  const open = decodeSeqs(outbox.open).filter((seq) => seq <= upTo);
+  const [from, to] = state === 'pending' ? [next, upTo] : [firstSeq, Math.min(next - 1, upTo)];
   const [inRange, inOpen] = await Promise.all([
     count(reader, sql`outbox = ${id} AND seq BETWEEN ${from} AND ${to}`),
     count(reader, sql`outbox = ${id} AND seq ${inList(open)}`),
   ]);
   const stillOpen = open.length - inOpen;
-  return to - from + 1 - inRange + (state === 'pending' ? stillOpen : -stillOpen);
+  return Math.max(0, to - from + 1) - inRange + (state === 'pending' ? stillOpen : -stillOpen);
 }

@@ -78,6 +78,20 @@ test('a large export has each message once, and a search that matches too many i
   expect(await hub.destination()).toMatchObject({ pending: 10_001 });
 });
 
+test('large messages are listed, searched, exported, refreshed and discarded a few at a time, each once', async () => {
+  const large = ordersFrom(1, 12).map(({ id, fields }) => ({ id, fields: { ...fields, Name: 'x'.repeat(600_000) } }));
+  const ids = large.map(({ id }) => id);
+  const { hub } = await startDeadHub(large);
+  await hub.post('/v1/destinations/erp/pause');
+  expect((await hub.messages('search=xxx')).map(({ record }) => record)).toEqual(ids);
+  expect(rowsOf(await hub.get('/v1/messages.csv')).map(({ record }) => record)).toEqual(ids);
+  await hub.process(large.map(({ id }) => ({ id, change: 'update', fields: { Amount: 1 } })));
+  expect(await hub.post('/v1/messages/requeue', { fresh: true })).toEqual({ count: 12 });
+  expect((await hub.messages('state=pending')).map(({ record }) => record).sort()).toEqual(ids.toSorted());
+  expect(await hub.post('/v1/messages/discard', { state: 'pending' })).toEqual({ count: 12 });
+  expect(await hub.destination()).toMatchObject({ pending: 0, held: 0, dead: 0 });
+});
+
 test('an export keeps text as text and numbers whole', async () => {
   const { hub } = await startDeadHub([
     { id: '=SUM(A1)', fields: { Name: 'two\nlines, "é"', Amount: '12345678901234567890.5' } },

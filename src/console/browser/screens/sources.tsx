@@ -12,10 +12,10 @@ import { useOperation } from '../hooks/use-load.ts';
 import { useParams } from '../hooks/use-params.ts';
 import { useStatus } from '../hooks/use-status.ts';
 
-/** For one event, or without `id` for all. */
-function Decide({ name, id, count = 1 }: { name: string; id?: number; count?: number }): VNode {
+/** For one event, or without `id` for all the `count` that there are up to an ID. */
+function Decide({ name, id, count = 1, upTo }: { name: string; id?: number; count?: number; upTo?: number }): VNode {
   const { api } = useHub();
-  const [input, which] = id === undefined ? [{ name, all: true }, ' all'] : [{ name, ids: [id] }, ''];
+  const [input, which] = id === undefined ? [{ name, all: true, upTo }, ' all'] : [{ name, ids: [id] }, ''];
   const retry = async (): Promise<string> => {
     const { count, failed, waiting } = await api.call('retryUnreadEvents', input);
     const outcome = `Took in ${counted(count, 'event')}.${waiting > 0 ? ' The source is working through the rest.' : ''}`;
@@ -76,9 +76,13 @@ function Unread({ name }: { name: string }): VNode {
 }
 
 function SourceCard({ source }: { source: Status['sources'][number] }): VNode {
-  const { name, type, state, problems, taken, lag, unread, lastEventAt } = source;
+  const { name, type, state, problems, taken, lag, unread, upTo, lastEventAt } = source;
   return (
-    <Card title={name} note={<Badge state={state} />} tools={unread > 1 && <Decide name={name} count={unread} />}>
+    <Card
+      title={name}
+      note={<Badge state={state} />}
+      tools={unread > 1 && <Decide name={name} count={unread} upTo={upTo} />}
+    >
       {problems.map((problem) => (
         <Callout key={problem} tone={state === 'failing' ? 'bad' : 'warn'}>
           {problem}

@@ -31,16 +31,20 @@ function ActionDialog({ action, selection }: { action: MessageAction; selection:
   const { name, verb, done, final } = action;
   const { ids, ...filters } = selection;
   const { state, destination, record, code, search } = filters;
-  const countLeft = async (): Promise<number> =>
-    ids?.length ?? (await api.call('listMessages', { ...filters, limit: 1 })).total;
-  const { data: total, error } = useLoad('count', countLeft, ONCE);
+  const countNow = async (): Promise<{ total: number; counts?: Selection['confirmed'] }> =>
+    ids ? { total: ids.length } : api.call('listMessages', { ...filters, limit: 1 });
+  const countLeft = async (): Promise<number> => (await countNow()).total;
+  const [failures, setFailures] = useState(0);
+  const { data: { total, counts: confirmed } = {}, error } = useLoad(`count ${failures}`, countNow, ONCE);
   const [progress, setProgress] = useState<number>();
 
   const submit = async (form: FormData): Promise<string> => {
     const work =
       name === 'requeue'
-        ? api.call('requeueMessages', { ...selection, fresh: form.has('fresh') })
-        : api.call(`${name}Messages`, selection);
+        ? api.call('requeueMessages', { ...selection, confirmed, fresh: form.has('fresh') })
+        : api.call(`${name}Messages`, { ...selection, confirmed });
+    // What is confirmed next must be counted again.
+    work.catch(() => setFailures(failures + 1));
     const { count } = await (search ? work : withProgress(work, total ?? 0, countLeft, setProgress));
     return count > 0
       ? `${done} ${counted(count, 'message')}.`

@@ -29,10 +29,20 @@ const DECISIONS = [
   },
 ] as const;
 
-/** For one event, or without `replayId` for all. */
-function Decide({ name, replayId, count = 1 }: { name: string; replayId?: number; count?: number }): VNode {
+/** For one event, or without `replayId` for all the `count` that there are up to a replay ID. */
+function Decide({
+  name,
+  replayId,
+  count = 1,
+  upTo,
+}: {
+  name: string;
+  replayId?: number;
+  count?: number;
+  upTo?: number;
+}): VNode {
   const { api } = useHub();
-  const input = replayId === undefined ? { name, all: true } : { name, replayIds: [replayId] };
+  const input = replayId === undefined ? { name, all: true, upTo } : { name, replayIds: [replayId] };
   const buttons = DECISIONS.map(({ operation, verb, done, effect }) => {
     const submit = async (): Promise<string> =>
       `${done} ${counted((await api.call(operation, input)).count, 'event')}.`;
@@ -80,12 +90,12 @@ export function SetAsideTable({ name, events }: { name: string; events: SetAside
 export function SetAside({ name }: { name: string }): VNode {
   const param = `after.${name}`;
   const page = useOperation('listSetAsideEvents', { name, after: Number(useParams().params[param] ?? 0), limit: 20 });
-  const { total = 0 } = page.data ?? {};
+  const { total = 0, upTo } = page.data ?? {};
   return (
     <Card
       title={`Set-aside events of ${name}`}
       note={total > 0 && counted(total, 'event')}
-      tools={total > 1 && <Decide name={name} count={total} />}
+      tools={total > 1 && <Decide name={name} count={total} upTo={upTo} />}
     >
       <Loaded load={page}>
         {({ events, next }) => (
