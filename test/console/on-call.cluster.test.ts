@@ -31,6 +31,18 @@ test('an admin sees a listener go down and its messages die, reads why, and re-q
   await sees(page, 'All is well');
 });
 
+test('a discard of all leaves alone a message that dies while the question is on show', async () => {
+  const { hub } = await startDeadHub(ordersFrom(1, 2));
+  const page = await openConsole(hub, '/messages');
+  await press(page, 'Discard all 2');
+  await sees(page, 'Discard 2 dead messages?');
+  await hub.process(order(3));
+  await hub.until({ dead: 3 });
+  await confirm(page, 'Discard 2 dead messages?', 'Discard');
+  await sees(page, 'Discarded 2 messages.');
+  expect((await hub.messages('state=dead')).map(({ record }) => record)).toEqual(['opp-3']);
+});
+
 test('a keyboard alone searches, selects and discards, and only the selection goes', async () => {
   const { hub } = await startDeadHub([order(1), order(2, { Name: 'Zenith A' }), order(3, { Name: 'Zenith B' })]);
   const page = await openConsole(hub, '/messages');
