@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
 import { runCli } from '../support/cli.ts';
 import { orders, scratchFolder } from '../support/configs.ts';
+import { scriptedServer } from '../support/http-server.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 
@@ -112,6 +113,18 @@ test('the hub and an admin secret are found in the config, and exit codes tell f
     code: 3,
     stderr: expect.stringContaining('Is it running?'),
   });
+});
+
+test('status names the nodes when there are several', async () => {
+  const { json } = await (await startTestHub({})).request('GET', '/v1/status');
+  const nodes = [
+    { name: 'east', currentConfig: true },
+    { name: 'west', currentConfig: false },
+  ];
+  const hub = await scriptedServer((response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ ...json, nodes })),
+  );
+  expect((await runCli(['status'], { hub })).stdout).toMatch(/^east +current\nwest +other$/m);
 });
 
 test('init writes a private config with fresh secrets, and never overwrites one', async () => {

@@ -62,6 +62,9 @@ function describeStatus(status: Status): string[] {
     sourceTable(status.sources),
     subscriberTable(status.subscribers),
     ...(warehouse ? warehouseTables(warehouse) : []),
+    nodes.length > 1
+      ? table(nodes, { node: (node) => node.name, config: (node) => (node.currentConfig ? 'current' : 'other') })
+      : [],
   ];
   return [
     ...tables.filter((lines) => lines.length > 1).flatMap((lines) => [...lines, '']),
