@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
 import { Gate } from './access/gate.ts';
 import { alertJobs } from './alerts/alert-jobs.ts';
@@ -23,6 +24,7 @@ import { sourceJobs } from './sources/source-jobs.ts';
 import type { Database, Transaction } from './sql/database.ts';
 import { migrate } from './sql/migrate.ts';
 import { adoptConfig, currentConfig, offerConfig } from './store/configs.ts';
+import { HashFilter } from './store/hash-filter.ts';
 import { followChannels } from './store/outbox-channels.ts';
 import { type Outbox, registerOutboxes } from './store/outboxes.ts';
 import { STORE_MIGRATIONS } from './store/schema.ts';
@@ -79,6 +81,8 @@ export class Engine implements Services {
     this.clock = surroundings.clock;
     this.logger = surroundings.logger;
     this.gate = new Gate(config, this.clock);
+    // Every channel listens to it.
+    setMaxListeners(0, this.lifetime.signal);
     this.supervisor = new Supervisor(this.logger);
     this.postbox = { signals: this.db.signals, messages: new HandOff(surroundings.handOffBytes) };
   }
@@ -156,6 +160,7 @@ export class Engine implements Services {
       config,
       postbox: this.postbox,
       events: new HandOff<StreamEntry>(surroundings.handOffBytes),
+      hashes: new HashFilter(),
     };
     this.warehouse = config.warehouse && surroundings.openWarehouse(config.warehouse);
 

@@ -15,6 +15,7 @@ export function publishRoute(
     const stream = streamNamed(hub, name);
     requireRight(client, stream.channel.name, 'publish');
 
+    await stream.room();
     const inputs = parseEvents(await readBody(request, response), request.headers['content-type'] ?? '');
     const events = new EventReader(stream.channel, { by: `client:${client.name}` }, hub.clock.now()).readAll(inputs);
     const replayIds = await stream.append(events);

@@ -38,12 +38,13 @@ export class GroupCommit {
       const bytes = events.reduce((sum, event) => sum + weightOf(event.fields), 0);
       this.queue.push({ events, bytes, resolve, reject });
       this.queuedBytes += bytes;
-      if (!this.writing) void this.drain();
+      // The requests that came in with this one are read first.
+      if (!this.writing) setImmediate(() => this.drain());
+      this.writing = true;
     });
   }
 
   private async drain(): Promise<void> {
-    this.writing = true;
     while (this.queue.length > 0) {
       let bytes = 0;
       let size = 0;

@@ -1,5 +1,5 @@
 import type { Signals } from '../runtime/signals.ts';
-import type { Param, Sql } from './sql.ts';
+import { type Param, raw, type Sql, sql } from './sql.ts';
 
 export interface Reader {
   /** Queries made in the same tick travel together. */
@@ -40,7 +40,13 @@ export async function one<Row>(reader: Reader, statement: Sql): Promise<Row> {
   return row;
 }
 
-export function insertText({ table, columns, onConflict }: Insert, source: string): string {
-  const conflict = onConflict ? ` ON CONFLICT ${onConflict}` : '';
-  return `INSERT INTO ${table} (${Object.keys(columns).join(', ')}) ${source}${conflict}`;
+const opening = ({ table, columns }: Insert): string => `INSERT INTO ${table} (${Object.keys(columns).join(', ')})`;
+const ending = ({ onConflict }: Insert): string => (onConflict ? ` ON CONFLICT ${onConflict}` : '');
+
+export function insertText(into: Insert, source: string): string {
+  return `${opening(into)} ${source}${ending(into)}`;
+}
+
+export function insertFrom(into: Insert, source: Sql): Sql {
+  return sql`${raw(opening(into))} ${source}${raw(ending(into))}`;
 }

@@ -21,6 +21,7 @@ const dialect: Dialect = {
   // OFFSET 0 keeps this an index probe for each value. As a plain join it got slower with every run on a growing table.
   lookUp: (table, values, condition) =>
     sql`${dialect.listed(values)} CROSS JOIN LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0) ${table}`,
+  elementsOf: (text) => sql`jsonb_array_elements(${text}::jsonb)`,
   forUpdate: sql`FOR UPDATE`,
   skipLocked: sql`FOR UPDATE SKIP LOCKED`,
   forShare: sql`FOR SHARE`,

@@ -11,6 +11,8 @@ export interface Dialect {
   listed(values: List): Sql;
   /** A FROM clause with the rows of `table` that meet `condition` for each `wanted` value, found by index. */
   lookUp(table: Sql, values: List, condition: Sql): Sql;
+  /** A table whose column `value` has the elements of a JSON array. */
+  elementsOf(text: Sql): Sql;
   readonly forUpdate: Sql;
   readonly skipLocked: Sql;
   readonly forShare: Sql;
@@ -71,6 +73,10 @@ export function lookUp(table: string, values: List, condition: Sql): Sql {
   // An empty list has no type to compare a column with.
   if (values.length === 0) return sql`(SELECT *, '' AS wanted FROM ${raw(table)} WHERE 1 = 0) ${raw(table)}`;
   return sql`${(dialect) => dialect.lookUp(raw(table), values, condition)}`;
+}
+
+export function elementsOf(text: Sql): Sql {
+  return sql`${(dialect) => dialect.elementsOf(text)}`;
 }
 
 export const FOR_UPDATE = sql`${(dialect) => dialect.forUpdate}`;

@@ -1,6 +1,6 @@
-import type { Milliseconds } from '../model/duration.ts';
 import { Mutex } from '../runtime/mutex.ts';
 import { Signals } from '../runtime/signals.ts';
+import { Checkpointer } from './checkpointer.ts';
 import type { Database, Reader, Transaction } from './database.ts';
 import { runSession, type Step } from './session.ts';
 import { type Dialect, sql } from './sql.ts';
@@ -14,6 +14,7 @@ const dialect: Dialect = {
   listed: (values) => sql`(SELECT value AS wanted FROM json_each(${values})) list`,
   // CROSS JOIN fixes the order of the loops.
   lookUp: (table, values, condition) => sql`${dialect.listed(values)} CROSS JOIN ${table} ON ${condition}`,
+  elementsOf: (text) => sql`jsonb_each(${text})`,
   // One writer at a time needs no row locks.
   forUpdate: sql``,
   skipLocked: sql``,
@@ -24,8 +25,6 @@ const dialect: Dialect = {
   clustered: sql`WITHOUT ROWID`,
 };
 
-const CHECKPOINT_EVERY: Milliseconds = 150;
-
 export interface SqliteLink {
   execute(steps: readonly SqliteStep[]): Promise<unknown[][]>;
   close(): Promise<void>;
@@ -33,7 +32,7 @@ export interface SqliteLink {
 
 /** A connection that transactions take in turn. */
 class Turns {
-  readonly mutex = new Mutex();
+  private readonly mutex = new Mutex();
 
   constructor(readonly link: SqliteLink) {}
 
@@ -49,23 +48,28 @@ class Turns {
       }
     });
   }
+
+  checkpoint(): Promise<unknown> {
+    return this.mutex.run(() => this.link.execute([{ text: 'PRAGMA wal_checkpoint(PASSIVE)', params: [] }]));
+  }
 }
 
 export class SqliteDatabase implements Database {
   readonly signals = new Signals();
   private readonly writer: Turns;
   private readonly reader: Turns;
+  private readonly checkpointer?: Checkpointer;
 
-  private checkpointAt = performance.now() + CHECKPOINT_EVERY;
-
-  constructor(writer: SqliteLink, reader?: SqliteLink) {
+  constructor(writer: SqliteLink, beside?: { readonly reader: SqliteLink; readonly file: string }) {
     this.writer = new Turns(writer);
-    this.reader = reader ? new Turns(reader) : this.writer;
+    this.reader = beside ? new Turns(beside.reader) : this.writer;
+    this.checkpointer = beside && new Checkpointer(beside.file, () => this.reader.checkpoint());
   }
 
-  transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
-    if (this.reader !== this.writer && performance.now() >= this.checkpointAt) void this.checkpoint();
-    return this.writer.run('BEGIN IMMEDIATE', work);
+  async transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    const result = await this.writer.run('BEGIN IMMEDIATE', work);
+    this.checkpointer?.committed();
+    return result;
   }
 
   read<T>(work: (reader: Reader) => Promise<T>): Promise<T> {
@@ -74,19 +78,11 @@ export class SqliteDatabase implements Database {
 
   async close(): Promise<void> {
     for (const { link } of new Set([this.reader, this.writer])) await link.close();
-  }
-
-  /** The reader's thread copies most of the write-ahead log into the file, so that the writer stops only for the rest. */
-  private async checkpoint(): Promise<void> {
-    const { mutex, link } = this.reader;
-    this.checkpointAt = Number.POSITIVE_INFINITY;
-    // If it fails, so will the writer, which reports it.
-    await mutex.run(() => link.execute([{ text: 'PRAGMA wal_checkpoint(PASSIVE)', params: [] }])).catch(() => {});
-    this.checkpointAt = performance.now() + CHECKPOINT_EVERY;
+    await this.checkpointer?.close();
   }
 }
 
 /** Readers get a thread of their own, which starts with the first read, so that no admin query holds up a writer. */
 export function openSqlite(file: string): Database {
-  return new SqliteDatabase(new SqliteThread(file, 20_000), new SqliteThread(file));
+  return new SqliteDatabase(new SqliteThread(file, 20_000), { reader: new SqliteThread(file), file });
 }

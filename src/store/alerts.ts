@@ -7,7 +7,6 @@ export const ALERT_TABLES: readonly Sql[] = [
   sql`CREATE TABLE alert_topics (name ${NAME} PRIMARY KEY, body TEXT NOT NULL)`,
   sql`CREATE TABLE unpublished_alerts (event_id ${NAME} PRIMARY KEY, body TEXT NOT NULL)`,
   // Findings are committed out of the order of their IDs and times, so no watermark would do.
-  sql`ALTER TABLE findings ADD COLUMN alerted BIGINT NOT NULL DEFAULT 0`,
   sql`CREATE INDEX findings_unalerted ON findings (id) WHERE alerted = 0`,
 ];
 

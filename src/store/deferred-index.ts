@@ -1,104 +1,98 @@
-import type { Insert, Reader, Transaction } from '../sql/database.ts';
-import { inList, NAME, type Param, type Sql, sql } from '../sql/sql.ts';
+import { hash52 } from '../model/hash.ts';
+import { one, type Transaction } from '../sql/database.ts';
+import { raw, sql } from '../sql/sql.ts';
+import { deferRows, type IndexPart, type IndexRow, moveIntoIndex, SLICES, sliceOf, targetOf } from './deferred-rows.ts';
+import type { HashFilter } from './hash-filter.ts';
 
-// A run's rows land all over an index of hashes, so each would have a page written for it alone, which was two fifths of
-// the hub's work. Instead they are appended here, grouped into slices by hash. Once enough wait, each run moves one
-// slice into the index, where its rows share few pages. A row is durable, and can be read, wherever it is.
-
-export const DEFERRED_INDEX_TABLES: readonly Sql[] = [
-  sql`CREATE TABLE deferred_rows (target ${NAME} NOT NULL, slice BIGINT NOT NULL, body TEXT NOT NULL)`,
-  sql`CREATE INDEX deferred_rows_by_slice ON deferred_rows (target, slice)`,
-];
-
-const DEFERRED_ROWS: Insert = { table: 'deferred_rows', columns: { target: 'text', slice: 'bigint', body: 'text' } };
-
-const SLICES = 64;
 export const MOST_WAITING = 160_000;
 /** Fewer rows than this go straight to the index. */
 const WORTH_DEFERRING = 400;
+/** How many stored hashes are read into the filter for each one that is asked about, until it has them all. */
+const LEARNING_RATE = 25;
 
-/** One owner's part of an index. Its table's first column names the owner, and its second is a 52-bit hash. */
-export interface IndexPart {
-  readonly into: Insert;
-  readonly owner: number;
-}
-
-const targetOf = ({ into, owner }: IndexPart): string => `${into.table} ${owner}`;
-const widthOf = ({ into }: IndexPart): number => Object.keys(into.columns).length;
-const sliceOf = (hash: number): number => Math.floor(hash / (2 ** 52 / SLICES));
-/** Small enough for a set to hold unboxed. A false match only moves a slice early. */
-const hintOf = (hash: number): number => hash & 0x3fffffff;
-
-/** The rows with these hashes that have not reached the index. A reader adds them to those that it finds there. */
-export async function deferredRows(reader: Reader, part: IndexPart, hashes: readonly number[]): Promise<Param[][]> {
-  const wanted = new Set(hashes);
-  const slices = [...new Set(hashes.map(sliceOf))];
-  const mentions = hashes.length === 1 ? sql`AND body LIKE ${`%,${hashes[0]},%`}` : sql``;
-  const found = await reader.query<{ body: string }>(
-    sql`SELECT body FROM deferred_rows WHERE target = ${targetOf(part)} AND slice ${inList(slices)} ${mentions}`,
-  );
-  const width = widthOf(part);
-  const rows: Param[][] = [];
-  for (const values of found.map(({ body }): Param[] => JSON.parse(body))) {
-    for (let start = 0; start < values.length; start += width) {
-      if (wanted.has(values[start + 1] as number)) rows.push(values.slice(start, start + width));
-    }
-  }
-  return rows;
-}
-
-export function dropDeferredRows(tx: Transaction, part: IndexPart): void {
-  tx.run(sql`DELETE FROM deferred_rows WHERE target = ${targetOf(part)}`);
-}
-
-/** Writes to an index for its one writer. It remembers what waits, so it must be dropped if a transaction fails. */
+/**
+ * An index as its one writer sees it. Most hashes that it is asked about are new, which the filter tells without a query.
+ * It remembers what waits, so it must be dropped if a transaction fails.
+ */
 export class DeferredIndex {
-  /** For each slice, hints of the hashes that wait. Unknown until the first call has moved them all. */
-  private waiting?: Set<number>[];
+  /** For each slice, the hashes that wait. Unknown until the first call has moved them all. */
+  private waiting?: number[][];
+  /** The filter has every stored hash up to this one. */
+  private learntTo = -1;
+  private readonly salt: number;
 
-  constructor(readonly part: IndexPart) {}
-
-  /** Makes the index itself complete for these hashes. Call it before reading or removing them, and before `add`. */
-  async settle(tx: Transaction, hashes: readonly number[]): Promise<void> {
-    const slices = this.slicesToMove(hashes);
-    this.waiting ??= Array.from({ length: SLICES }, () => new Set());
-    if (slices.length === 0) return;
-    for (const slice of slices) this.waiting[slice]?.clear();
-    const moved = await tx.query<{ body: string }>(
-      sql`DELETE FROM deferred_rows WHERE target = ${targetOf(this.part)} AND slice ${inList(slices)} RETURNING body`,
-    );
-    tx.insertMany(this.part.into, ([] as Param[]).concat(...moved.map(({ body }) => JSON.parse(body))));
+  constructor(
+    readonly part: IndexPart,
+    private readonly filter: HashFilter,
+  ) {
+    this.salt = hash52(targetOf(part)) | 0;
   }
 
-  /** `values` holds the rows one after another. */
-  add(tx: Transaction, values: readonly Param[]): void {
+  /**
+   * Calls `lookUp` for those of the hashes that may be stored, once the index itself has their rows. Ask about a hash
+   * before removing or adding it.
+   */
+  async find<Row>(
+    tx: Transaction,
+    hashes: readonly number[],
+    lookUp: (hashes: readonly number[]) => Promise<Row[]>,
+  ): Promise<Row[]> {
+    if (hashes.length === 0) return [];
+    const { waiting, filter, salt, learntTo } = this;
+    const likely = [...new Set(hashes.filter((hash) => hash > learntTo || filter.mayHave(hash, salt)))];
+    const slices = new Set<number>(waiting ? [] : Array(SLICES).keys());
+    for (const hash of likely) {
+      if (!slices.has(sliceOf(hash)) && waiting?.[sliceOf(hash)]?.includes(hash)) slices.add(sliceOf(hash));
+    }
+    this.move(tx, [...slices]);
+    const [rows] = await Promise.all([
+      likely.length > 0 ? lookUp(likely) : [],
+      this.learn(tx, LEARNING_RATE * hashes.length),
+    ]);
+    this.makeRoom(tx);
+    return rows;
+  }
+
+  add(tx: Transaction, rows: readonly IndexRow[]): void {
     const { part, waiting } = this;
-    const width = widthOf(part);
-    if (!waiting || values.length < WORTH_DEFERRING * width) {
-      tx.insertMany(part.into, values);
-      return;
+    for (const row of rows) this.filter.add(row[0], this.salt);
+    if (waiting && rows.length >= WORTH_DEFERRING) {
+      for (const row of rows) waiting[sliceOf(row[0])]?.push(row[0]);
+      deferRows(tx, part, rows);
+    } else {
+      tx.insertMany(
+        part.into,
+        rows.flatMap((row) => [part.owner, ...row]),
+      );
     }
-
-    const slices = waiting.map((): Param[] => []);
-    for (let start = 0; start < values.length; start += width) {
-      const hash = values[start + 1] as number;
-      const slice = sliceOf(hash);
-      waiting[slice]?.add(hintOf(hash));
-      for (let column = 0; column < width; column++) slices[slice]?.push(values[start + column] as Param);
-    }
-    tx.insertMany(
-      DEFERRED_ROWS,
-      slices.flatMap((rows, slice) => (rows.length > 0 ? [targetOf(part), slice, JSON.stringify(rows)] : [])),
-    );
   }
 
-  private slicesToMove(hashes: readonly number[]): number[] {
-    const { waiting } = this;
-    if (!waiting) return Array.from({ length: SLICES }, (_, slice) => slice);
-    const sizes = waiting.map((hints) => hints.size);
-    const slices = new Set(hashes.filter((hash) => waiting[sliceOf(hash)]?.has(hintOf(hash))).map(sliceOf));
-    if (sizes.reduce((sum, size) => sum + size) > MOST_WAITING) slices.add(sizes.indexOf(Math.max(...sizes)));
-    return [...slices];
+  private move(tx: Transaction, slices: readonly number[]): void {
+    this.waiting ??= [];
+    for (const slice of slices) this.waiting[slice] = [];
+    if (slices.length > 0) moveIntoIndex(tx, this.part, slices);
+  }
+
+  /** Moves the fullest slice if too many wait, while the caller goes on with its own work. */
+  private makeRoom(tx: Transaction): void {
+    const sizes = this.waiting?.map((hashes) => hashes.length) ?? [];
+    if (sizes.reduce((sum, size) => sum + size, 0) <= MOST_WAITING) return;
+    this.move(tx, [sizes.indexOf(Math.max(...sizes))]);
+    tx.flush();
+  }
+
+  private async learn(tx: Transaction, limit: number): Promise<void> {
+    if (this.learntTo === Number.POSITIVE_INFINITY || this.filter.isFull) return;
+    const { into, owner } = this.part;
+    const { list, last } = await one<{ list: string | null; last: number }>(
+      tx,
+      sql`SELECT string_agg(CAST(hash AS TEXT), ',') AS list, max(hash) AS last FROM (
+            SELECT hash FROM ${raw(into.table)} WHERE ${raw(Object.keys(into.columns)[0] as string)} = ${owner}
+              AND hash > ${this.learntTo} ORDER BY hash LIMIT ${limit}) next`,
+    );
+    const hashes: number[] = JSON.parse(`[${list ?? ''}]`);
+    for (const hash of hashes) this.filter.add(hash, this.salt);
+    this.learntTo = hashes.length < limit ? Number.POSITIVE_INFINITY : last;
   }
 }
 
@@ -106,8 +100,10 @@ export class DeferredIndex {
 export class DeferredIndexes {
   private readonly indexes = new Map<string, DeferredIndex>();
 
+  constructor(private readonly filter: HashFilter) {}
+
   of(part: IndexPart): DeferredIndex {
-    const index = this.indexes.get(targetOf(part)) ?? new DeferredIndex(part);
+    const index = this.indexes.get(targetOf(part)) ?? new DeferredIndex(part, this.filter);
     this.indexes.set(targetOf(part), index);
     return index;
   }

@@ -1,6 +1,7 @@
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
-import { inList, listed, lookUp, type Param, sql } from '../sql/sql.ts';
-import { type DeferredIndex, deferredRows, type IndexPart } from './deferred-index.ts';
+import { inList, listed, lookUp, sql } from '../sql/sql.ts';
+import type { DeferredIndex } from './deferred-index.ts';
+import { deferredRows, type IndexPart } from './deferred-rows.ts';
 
 /** The earliest record with a value. Values may share a hash, so the record itself says which value this is. */
 export interface KeyOwner {
@@ -44,17 +45,12 @@ export async function loadOwners(reader: Reader, key: number, hashes: readonly n
     indexedOwners(reader, key, hashes),
     deferredRows(reader, ownersOf(key), hashes),
   ]);
-  return [...indexed, ...deferred.map(([, hash, record, waiting]) => ({ hash, record, waiting }) as KeyOwner)];
+  return [...indexed, ...deferred.map(([hash, record, waiting]) => ({ hash, record, waiting }) as KeyOwner)];
 }
 
 /** Like `loadOwners`, for the key's one writer, which may then replace them. */
-export async function takeOwners(
-  tx: Transaction,
-  index: DeferredIndex,
-  hashes: readonly number[],
-): Promise<KeyOwner[]> {
-  await index.settle(tx, hashes);
-  return indexedOwners(tx, index.part.owner, hashes);
+export function takeOwners(tx: Transaction, index: DeferredIndex, hashes: readonly number[]): Promise<KeyOwner[]> {
+  return index.find(tx, hashes, (likely) => indexedOwners(tx, index.part.owner, likely));
 }
 
 /** Removes the owners at `hashes`, and adds `owners`. */
@@ -62,13 +58,14 @@ export function replaceOwners(
   tx: Transaction,
   index: DeferredIndex,
   hashes: readonly number[],
-  owners: Iterable<KeyOwner>,
+  owners: readonly KeyOwner[],
 ): void {
   const key = index.part.owner;
   if (hashes.length > 0) tx.run(sql`DELETE FROM key_owners WHERE key_id = ${key} AND hash ${inList(hashes)}`);
-  const values: Param[] = [];
-  for (const { hash, record, waiting } of owners) values.push(key, hash, record, waiting);
-  index.add(tx, values);
+  index.add(
+    tx,
+    owners.map(({ hash, record, waiting }) => [hash, record, waiting]),
+  );
 }
 
 export function removeWaiters(tx: Transaction, key: number, records: readonly string[]): void {

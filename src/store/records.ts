@@ -20,7 +20,9 @@ async function select(reader: Reader, from: Sql): Promise<Records> {
 /** Those of the records that exist, deleted or not. */
 export async function loadRecords(reader: Reader, channel: number, ids: readonly string[]): Promise<Records> {
   if (ids.length === 0) return new Map();
-  return select(reader, lookUp('records', ids, sql`channel = ${channel} AND id = wanted`));
+  // The hub's own IDs rise, so most new ones are past the last and need no search.
+  const inRange = sql`wanted <= (SELECT max(id) FROM records WHERE channel = ${channel})`;
+  return select(reader, lookUp('records', ids, sql`${inRange} AND channel = ${channel} AND id = wanted`));
 }
 
 /** The next records in the order of their IDs, starting after `after`, which is empty for the first. */

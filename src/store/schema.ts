@@ -2,7 +2,7 @@ import type { Migrations } from '../sql/migrate.ts';
 import { CLUSTERED, NAME, sql } from '../sql/sql.ts';
 import { ADMIN_ACTION_TABLES } from './admin-actions.ts';
 import { ALERT_TABLES } from './alerts.ts';
-import { DEFERRED_INDEX_TABLES } from './deferred-index.ts';
+import { DEFERRED_ROW_TABLES } from './deferred-rows.ts';
 import { QUERY_RESULT_TABLES } from './query-results.ts';
 import { SEND_TABLES } from './sends.ts';
 import { SESSION_TABLES } from './sessions.ts';
@@ -56,7 +56,8 @@ const UNICITY = [
   sql`CREATE TABLE findings (
     id ${NAME} PRIMARY KEY, open_as ${NAME} UNIQUE, source TEXT NOT NULL, object TEXT NOT NULL, key_name TEXT NOT NULL,
     key_type TEXT NOT NULL, value TEXT NOT NULL, row_count BIGINT NOT NULL, found_at BIGINT NOT NULL, resolved_at BIGINT,
-    sighting BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 1, copied BIGINT NOT NULL DEFAULT 0)`,
+    sighting BIGINT NOT NULL DEFAULT 0, revision BIGINT NOT NULL DEFAULT 1, copied BIGINT NOT NULL DEFAULT 0,
+    alerted BIGINT NOT NULL DEFAULT 0)`,
   sql`CREATE INDEX findings_uncopied ON findings (id) WHERE copied < revision`,
   sql`CREATE INDEX findings_open ON findings (object, id) WHERE resolved_at IS NULL`,
   sql`CREATE INDEX findings_open_by_age ON findings (id) WHERE resolved_at IS NULL`,
@@ -90,6 +91,7 @@ const DELIVERY = [
     parked BIGINT NOT NULL, at BIGINT NOT NULL, duration BIGINT NOT NULL,
     status BIGINT, code TEXT, reason TEXT, reply TEXT)`,
   sql`CREATE INDEX attempts_by_seq ON attempts (outbox, last_seq, first_seq)`,
+  sql`CREATE INDEX attempts_spread ON attempts (outbox, last_seq, first_seq) WHERE last_seq - first_seq > 1000`,
   sql`CREATE TABLE outage_marks (
     outbox BIGINT NOT NULL, last_seq BIGINT NOT NULL, at BIGINT NOT NULL, PRIMARY KEY (outbox, last_seq)) ${CLUSTERED}`,
 ];
@@ -100,7 +102,7 @@ export const STORE_MIGRATIONS: Migrations = [
     ...EVENTS,
     ...UNICITY,
     ...DELIVERY,
-    ...DEFERRED_INDEX_TABLES,
+    ...DEFERRED_ROW_TABLES,
     ...ALERT_TABLES,
     ...ADMIN_ACTION_TABLES,
     ...QUERY_RESULT_TABLES,

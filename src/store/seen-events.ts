@@ -1,7 +1,8 @@
 import type { Insert, Reader, Transaction } from '../sql/database.ts';
 import { lookUp, sql } from '../sql/sql.ts';
 import type { ChannelRow } from './channels.ts';
-import { type DeferredIndex, deferredRows, type IndexPart } from './deferred-index.ts';
+import type { DeferredIndex } from './deferred-index.ts';
+import { deferredRows, type IndexPart } from './deferred-rows.ts';
 
 /** A supplied event ID and what came under it. `hash` finds the ID, and `proof`, a second hash, confirms it. */
 export interface Sighting {
@@ -23,11 +24,11 @@ export function sightingsOf(channel: number): IndexPart {
   return { into: SEEN_EVENTS, owner: channel };
 }
 
-function indexedSightings(reader: Reader, channel: ChannelRow, hashes: readonly number[]): Promise<Sighting[]> {
+function indexedSightings(reader: Reader, channel: number, hashes: readonly number[]): Promise<Sighting[]> {
   return reader.query(sql`
     SELECT hash, proof, content, replay_id AS "replayId"
-    FROM ${lookUp('seen_events', hashes, sql`channel = ${channel.id} AND hash = wanted`)}
-    WHERE replay_id > ${channel.trimmedTo}`);
+    FROM ${lookUp('seen_events', hashes, sql`channel = ${channel} AND hash = wanted`)}
+    WHERE replay_id > (SELECT trimmed_to FROM channels WHERE id = ${channel})`);
 }
 
 export async function loadSightings(
@@ -36,32 +37,23 @@ export async function loadSightings(
   hashes: readonly number[],
 ): Promise<Sighting[]> {
   const [indexed, deferred] = await Promise.all([
-    indexedSightings(reader, channel, hashes),
+    indexedSightings(reader, channel.id, hashes),
     deferredRows(reader, sightingsOf(channel.id), hashes),
   ]);
-  const waiting = deferred.map(
-    ([, hash, content, proof, replayId]) => ({ hash, content, proof, replayId }) as Sighting,
-  );
+  const waiting = deferred.map(([hash, content, proof, replayId]) => ({ hash, content, proof, replayId }) as Sighting);
   return [...indexed, ...waiting.filter(({ replayId }) => replayId > channel.trimmedTo)];
 }
 
 /** Like `loadSightings`, for the channel's subscriber, which may then add to them. */
-export async function takeSightings(
-  tx: Transaction,
-  index: DeferredIndex,
-  channel: ChannelRow,
-  hashes: readonly number[],
-): Promise<Sighting[]> {
-  if (hashes.length === 0) return [];
-  await index.settle(tx, hashes);
-  return indexedSightings(tx, channel, hashes);
+export function takeSightings(tx: Transaction, index: DeferredIndex, hashes: readonly number[]): Promise<Sighting[]> {
+  return index.find(tx, hashes, (likely) => indexedSightings(tx, index.part.owner, likely));
 }
 
 export function saveSightings(tx: Transaction, index: DeferredIndex, sightings: readonly Sighting[]): void {
-  const values: number[] = [];
-  for (const { hash, content, proof, replayId } of sightings)
-    values.push(index.part.owner, hash, content, proof, replayId);
-  index.add(tx, values);
+  index.add(
+    tx,
+    sightings.map(({ hash, content, proof, replayId }) => [hash, content, proof, replayId]),
+  );
 }
 
 /**

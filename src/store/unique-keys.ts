@@ -1,6 +1,6 @@
 import { one, type Reader, type Transaction } from '../sql/database.ts';
 import { LOCK_SETUP, sql } from '../sql/sql.ts';
-import { dropDeferredRows } from './deferred-index.ts';
+import { dropDeferredRows } from './deferred-rows.ts';
 import { ownersOf } from './key-holders.ts';
 
 /** A key that the store has an index for. */

@@ -1,11 +1,13 @@
 import { type Milliseconds, SECOND } from '../model/duration.ts';
 import type { HandOff } from '../runtime/hand-off.ts';
-import { Loop } from '../runtime/loop.ts';
+import type { Loop } from '../runtime/loop.ts';
 import type { Signals } from '../runtime/signals.ts';
 import type { LocalSubscriber, Stream, StreamEntry } from './stream.ts';
 
 /** A long run shares its fsync and its index pages among more events. */
 const RUN = { events: 2000, bytes: 4 * 1024 * 1024 };
+/** How many runs publishers may be ahead: the one in hand, and the next. */
+const RUNS_AHEAD = 2;
 const LONGEST_PACING: Milliseconds = 200;
 /** Other nodes signal their appends. This catches a signal that was lost. */
 const POLL = 15 * SECOND;
@@ -14,7 +16,9 @@ const POLL = 15 * SECOND;
 export class Intake implements LocalSubscriber {
   private logMayHaveMore = true;
   private bytesAnEvent = 0;
-  private readonly pacing = new Loop();
+  /** The position as of the last run whose own work is done. */
+  private decided: number;
+  private readonly paced = new Set<() => void>();
 
   constructor(
     private readonly stream: Stream,
@@ -24,6 +28,7 @@ export class Intake implements LocalSubscriber {
     /** The last replay ID that has been given out. */
     private position: number,
   ) {
+    this.decided = position;
     const readLog = (): void => {
       this.logMayHaveMore = true;
       loop.wake();
@@ -41,7 +46,7 @@ export class Intake implements LocalSubscriber {
         this.position = (entries.at(-1) as StreamEntry).replayId;
         return entries;
       }
-      this.pacing.wake();
+      this.letIn();
       const started = performance.now();
       await this.loop.idle(POLL);
       if (performance.now() - started > POLL - SECOND) this.logMayHaveMore = true;
@@ -51,12 +56,21 @@ export class Intake implements LocalSubscriber {
 
   /** Lets in the publishers that are waiting. Their work then overlaps the store's, not the subscriber's own. */
   committing(): void {
-    setImmediate(this.pacing.wake);
+    this.decided = this.position;
+    if (this.paced.size > 0 && !this.isBehind()) setImmediate(() => this.letIn());
   }
 
   room(): Promise<void> | undefined {
-    const ahead = this.stream.head - this.position;
-    return ahead >= RUN.events || ahead * this.bytesAnEvent >= RUN.bytes ? this.pacing.idle(LONGEST_PACING) : undefined;
+    if (this.paced.size === 0 && !this.isBehind()) return undefined;
+    return new Promise((resolve) => {
+      const resume = (): void => {
+        clearTimeout(timer);
+        this.paced.delete(resume);
+        resolve();
+      };
+      const timer = setTimeout(resume, LONGEST_PACING);
+      this.paced.add(resume);
+    });
   }
 
   appended(entries: readonly StreamEntry[], bytes: number): void {
@@ -71,7 +85,16 @@ export class Intake implements LocalSubscriber {
   close(): void {
     if (this.stream.subscriber === this) this.stream.subscriber = undefined;
     this.handOff.dropBefore(this.stream.channel.name, Number.POSITIVE_INFINITY);
-    this.pacing.stop();
+    this.letIn();
+  }
+
+  private letIn(): void {
+    for (const resume of this.paced) resume();
+  }
+
+  private isBehind(): boolean {
+    const ahead = this.stream.head + this.stream.appending - this.decided;
+    return ahead >= RUNS_AHEAD * RUN.events || ahead * this.bytesAnEvent >= RUNS_AHEAD * RUN.bytes;
   }
 
   private fromMemory(): StreamEntry[] {

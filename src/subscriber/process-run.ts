@@ -46,19 +46,20 @@ export class Run {
     this.ledgers = setup.keys.map((key) => new KeyLedger(setup, key, indexes));
   }
 
-  /** `row` is the channel's, locked. Gives the events that it set aside. */
-  async process(entries: readonly StreamEntry[], row: ChannelRow): Promise<Rejection[]> {
+  /** The channel's lock has been asked for, and the first reads travel behind it. Gives the events that it set aside. */
+  async process(entries: readonly StreamEntry[], locking: Promise<ChannelRow>): Promise<Rejection[]> {
     const { tx, setup, now } = this;
-    const known = await this.loadKnown(entries, row);
+    const [row, known] = await Promise.all([locking, this.loadKnown(entries)]);
     const { applied, rejections, notes, counts } = decide(setup.channel, setup.rules, entries, known);
 
     await Promise.all([...this.ledgers.map((ledger) => this.loadKeys(ledger, applied)), this.openOutboxes()]);
     for (const change of applied) this.carryOut(change);
-    for (const writer of this.writers.values()) writer.flush();
     for (const ledger of this.ledgers) await this.passOnKeys(ledger, known.records);
     await this.liftHolds();
 
     saveRecords(tx, setup.id, this.touched);
+    // The store takes longer over records than over pages, so it starts on them first.
+    for (const writer of this.writers.values()) writer.flush();
     saveSightings(tx, this.indexes.of(sightingsOf(setup.id)), known.repeats.added);
     saveNotes(tx, setup.id, notes);
     await setAside(tx, setup, rejections, now);
@@ -68,19 +69,20 @@ export class Run {
     return rejections;
   }
 
-  private async loadKnown(entries: readonly StreamEntry[], row: ChannelRow): Promise<Known> {
+  private async loadKnown(entries: readonly StreamEntry[]): Promise<Known> {
+    const { id: channel } = this.setup;
     const ids = new Set<string>();
-    const hashes = new Set<number>();
+    const hashes: number[] = [];
     const replayIds: number[] = [];
     for (const { event } of entries) {
       if (this.setup.channel.kind === 'object') ids.add(event.id);
-      if (event.repeatable) hashes.add(eventIdHash(event));
+      if (event.repeatable) hashes.push(eventIdHash(event));
       if (event.origin.applies !== undefined) replayIds.push(event.origin.applies);
     }
     const [records, sightings, removed] = await Promise.all([
-      loadRecords(this.tx, row.id, [...ids]),
-      takeSightings(this.tx, this.indexes.of(sightingsOf(row.id)), row, [...hashes]),
-      replayIds.length > 0 ? removeSetAside(this.tx, { channel: row.id, replayIds }) : [],
+      loadRecords(this.tx, channel, [...ids]),
+      takeSightings(this.tx, this.indexes.of(sightingsOf(channel)), hashes),
+      replayIds.length > 0 ? removeSetAside(this.tx, { channel, replayIds }) : [],
     ]);
     await settleFindings(this.tx, removed, this.now);
     return { records, repeats: new Repeats(sightings), applicable: new Set(removed.map(({ replayId }) => replayId)) };
@@ -133,7 +135,9 @@ export class Run {
     // A record that is still a duplicate may have a long lane, which is not worth reading at each of its events.
     const free = [...this.suspects].filter(([, record]) => !holdOn(this.setup.keys, record.duplicateOn, record, []));
     if (free.length === 0) return;
-    for (const writer of this.writers.values())
+    for (const writer of this.writers.values()) {
+      writer.flush();
       await reconsider(this.tx, this.setup, writer, new Map(free), 'lift', this.now);
+    }
   }
 }

@@ -33,6 +33,8 @@ export class Stream {
   eras: readonly Era[] = [];
   /** The highest replay ID that this node knows of. */
   head = 0;
+  /** How many events are on their way into the log. */
+  appending = 0;
   subscriber?: LocalSubscriber;
   private trusted = false;
   private readonly commits = new GroupCommit((events, bytes) => this.write(events, bytes));
@@ -73,9 +75,16 @@ export class Stream {
   async append(events: readonly Event[]): Promise<number[]> {
     if (events.length === 0) return [];
     const started = performance.now();
-    const replayIds = await this.commits.add(events);
+    await this.room();
+    this.appending += events.length;
+    const replayIds = await this.commits.add(events).finally(() => (this.appending -= events.length));
     this.meter.appended(this.channel.name, events.length, performance.now() - started);
     return replayIds;
+  }
+
+  /** A publisher that waits here before it reads its events keeps them out of memory meanwhile. */
+  room(): Promise<void> | undefined {
+    return this.subscriber?.room();
   }
 
   /** Events after a replay ID, whatever the subscriber made of them. Throws `OffsetOutOfRange`. */
@@ -131,7 +140,6 @@ export class Stream {
   private async write(events: readonly Event[], bytes: number): Promise<number[]> {
     try {
       if (!this.trusted) await this.verify();
-      await this.subscriber?.room();
       const { base, head } = this;
       const replayIds = (await this.log.append(events)).map((offset) => base + offset + 1);
       if ((replayIds[0] as number) <= head) {

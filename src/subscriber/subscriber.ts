@@ -8,6 +8,7 @@ import type { Database, Transaction } from '../sql/database.ts';
 import { type ChannelRow, lockChannel } from '../store/channels.ts';
 import { checkConfigIsCurrent } from '../store/configs.ts';
 import { DeferredIndexes } from '../store/deferred-index.ts';
+import type { HashFilter } from '../store/hash-filter.ts';
 import { heldRecords } from '../store/lanes.ts';
 import { lockOutbox } from '../store/outboxes.ts';
 import { checkFence, type Fence } from '../store/owners.ts';
@@ -27,18 +28,21 @@ export interface SubscriberParts {
   readonly logger: Logger;
   readonly events: HandOff<StreamEntry>;
   readonly postbox: Postbox;
+  readonly hashes: HashFilter;
 }
 
 /** Processes one channel's events in order, for as long as this node owns the channel. */
 export class Subscriber {
-  private readonly indexes = new DeferredIndexes();
+  private readonly indexes: DeferredIndexes;
 
   constructor(
     private readonly parts: SubscriberParts,
     private readonly stream: Stream,
     private readonly fence: Fence,
     private readonly loop: Loop,
-  ) {}
+  ) {
+    this.indexes = new DeferredIndexes(parts.hashes);
+  }
 
   async run(): Promise<void> {
     const { parts, stream, loop } = this;
@@ -48,12 +52,16 @@ export class Subscriber {
     const intake = new Intake(stream, parts.events, loop, db.signals, cursor);
     try {
       for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
-        const rejections = await this.locked(async (tx, row) => {
-          if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
-          const rejected = await new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, row);
+        const rejections = await db.transaction(async (tx) => {
+          const locking = this.lock(tx).then((row) => {
+            if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
+            return row;
+          });
+          const rejected = await new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, locking);
           intake.committing();
           return rejected;
         });
+        loop.progress();
         logRun(parts.logger, setup.name, entries, rejections);
         cursor = (entries.at(-1) as StreamEntry).replayId;
         db.signals.send(stream.processedTopic);
@@ -97,15 +105,17 @@ export class Subscriber {
   }
 
   private async locked<T>(work: (tx: Transaction, row: ChannelRow) => Promise<T>): Promise<T> {
-    const result = await this.parts.db.transaction(async (tx) => {
-      const [, row] = await Promise.all([
-        checkFence(tx, this.fence),
-        lockChannel(tx, this.stream.channel.name),
-        checkConfigIsCurrent(tx, this.parts.config.digest),
-      ]);
-      return work(tx, row);
-    });
+    const result = await this.parts.db.transaction(async (tx) => work(tx, await this.lock(tx)));
     this.loop.progress();
     return result;
+  }
+
+  private async lock(tx: Transaction): Promise<ChannelRow> {
+    const [, row] = await Promise.all([
+      checkFence(tx, this.fence),
+      lockChannel(tx, this.stream.channel.name),
+      checkConfigIsCurrent(tx, this.parts.config.digest),
+    ]);
+    return row;
   }
 }

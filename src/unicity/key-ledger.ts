@@ -46,9 +46,8 @@ export class KeyLedger {
 
   /** Reads the expected values' owners. The transaction must not have written records yet. */
   async load(tx: Transaction): Promise<void> {
-    const hashes = new Set<number>();
-    for (const { hash } of this.values.values()) hashes.add(hash);
-    const owners = await takeOwners(tx, this.index, [...hashes]);
+    const hashes = [...this.values.values()].map(({ hash }) => hash);
+    const owners = await takeOwners(tx, this.index, hashes);
     const records = await loadRecords(
       tx,
       this.channel.id,
@@ -93,9 +92,9 @@ export class KeyLedger {
   /** Writes the index and the findings. Gives the records that inherited a value, for the caller to `acquit`. */
   async save(tx: Transaction, now: number): Promise<string[]> {
     const contested: (Duplicate & { holders: Holders })[] = [];
-    for (const [value, holders] of this.values) {
+    this.values.forEach((holders, value) => {
       if (holders.peak > 1) contested.push({ ...duplicateOf(this.channel.name, this.key, value), holders });
-    }
+    });
     removeWaiters(tx, this.key.id, [...this.left]);
     const waiters = [...this.joined].map(([record, { value, since }]) => {
       return { record, since, finding: identityOf(duplicateOf(this.channel.name, this.key, value)) };

@@ -32,3 +32,15 @@ test('keys and event IDs count while they wait for their index, after they have 
   expect((await hub.findings()).map(({ value }) => value).sort()).toEqual(sample.map((n) => `N${n}`).sort());
   expect(await hub.channel()).toMatchObject({ repeats: 20 });
 });
+
+test('after a restart, every stored key and event ID counts, before and after the filter has learnt it', async () => {
+  const hub = await startTestHub(orders('http://127.0.0.1:9/', { rules: {} }));
+  await hub.process(Array.from({ length: 3000 }, (_, n) => row(n)));
+  await hub.restart();
+  for (let start = 0; start < 200; start += 20) {
+    const numbers = Array.from({ length: 20 }, (_, n) => start + n);
+    await hub.process(numbers.flatMap((n) => [row(n), { id: `twin${n}`, fields: row(n).fields }]));
+  }
+  expect((await hub.get('/v1/unicity/findings')).total).toBe(200);
+  expect(await hub.channel()).toMatchObject({ repeats: 200 });
+});

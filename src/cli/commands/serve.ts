@@ -28,6 +28,8 @@ export function serve(program: Command): void {
     .action(async (options: { config: string; logLevel: string }) => {
       // V8 would let garbage grow to four times what is live, which alone takes the process past 300 MB.
       setFlagsFromString('--heap-growing-percent=60');
+      // It would also make a run's objects in the old generation, where they keep their events alive long after the run.
+      setFlagsFromString('--no-allocation-site-pretenuring');
       const [config, logger, { startHub }] = await Promise.all([
         readConfig(options.config),
         createLogger(options.logLevel),

@@ -64,17 +64,19 @@ export function envelopeWriter(
   }));
 
   return (batch, sessionId) => {
-    let xml = sessionId ? head.replace(NIL_SESSION, `<SessionId>${sessionId}</SessionId>`) : head;
+    const parts = [sessionId ? head.replace(NIL_SESSION, `<SessionId>${sessionId}</SessionId>`) : head];
     for (const { id, message } of batch) {
       const recordId = readId(message) ?? null;
-      xml += `   <Notification>\n    <Id>${id}${openRecord}`;
-      xml += recordId === null ? NIL_ID : `     <sf:Id>${FIELD_TYPES.id.xml(recordId)}</sf:Id>\n`;
+      parts.push('   <Notification>\n    <Id>', id, openRecord);
+      if (recordId === null) parts.push(NIL_ID);
+      else parts.push('     <sf:Id>', FIELD_TYPES.id.xml(recordId), '</sf:Id>\n');
       for (const { read, write, open, close } of columns) {
         const value = read(message);
-        if (value !== null && value !== undefined) xml += open + write(value) + close;
+        if (value !== null && value !== undefined) parts.push(open, write(value), close);
       }
-      xml += '    </sObject>\n   </Notification>\n';
+      parts.push('    </sObject>\n   </Notification>\n');
     }
-    return Buffer.from(xml + TAIL);
+    parts.push(TAIL);
+    return Buffer.from(parts.join(''));
   };
 }
