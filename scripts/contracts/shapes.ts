@@ -57,7 +57,10 @@ const origin = z.object({
   position: z.string().optional().describe('Where a source read it'),
   header: z.record(z.string(), z.unknown()).optional().describe("The header of the org's change event"),
   writer: z.string().optional().describe('The destination whose listener wrote it'),
-  merges: mark.describe('A create of a record that exists is an update'),
+  merges: z
+    .string()
+    .optional()
+    .describe('The key by which it was upserted. If the record exists, it updates the other fields'),
   reconciles: mark.describe('A snapshot that differs from the record is a missed change'),
   partial: mark.describe('Fields that are left out are unknown, not null'),
   overtaken: mark.describe('The record may show this change already'),

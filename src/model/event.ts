@@ -16,8 +16,11 @@ export interface Origin {
   readonly header?: Readonly<Record<string, unknown>>;
   /** The destination whose listener wrote it. It gets no echo, and what it wrote outlasts others' upserts. */
   readonly writer?: string;
-  /** Makes a create of a record that exists an update of the fields given, so that two upserts on a key make one record. */
-  readonly merges?: true;
+  /**
+   * The key's field, in an upsert that found no record. If another has made the record meanwhile, this create becomes an
+   * update of the other fields, so that the two make one record.
+   */
+  readonly merges?: string;
   /** Makes a snapshot that differs from a record that the hub has a missed change, which fires rules and is streamed. */
   readonly reconciles?: true;
   /** Makes the fields that a create, upsert or snapshot leaves out unknown, not null: stored values stay. */

@@ -1,4 +1,5 @@
 import { readDate, readDateTime } from './dates.ts';
+import { jsonLiteral as json } from './json.ts';
 import { javaDouble, readInteger, readNumber } from './numbers.ts';
 import { InvalidValue, isLongNumber, shown, type Value } from './values.ts';
 import { escapeXml, findNonXmlCharacter } from './xml-text.ts';
@@ -42,7 +43,6 @@ function readBoolean(input: unknown): boolean {
 
 // A stored value may date from before its field's type was changed, so every type escapes whatever text it is given.
 const xml = (value: Present): string => (typeof value === 'string' ? escapeXml(value) : String(value));
-const json = (value: Present): string => JSON.stringify(value);
 const isNumeral = (value: Present): value is number | string =>
   typeof value === 'number' || /^-?(0|[1-9]\d*)(\.\d+)?$/.test(String(value));
 const numeralJson = (value: Present): string => (isNumeral(value) ? String(value) : json(value));

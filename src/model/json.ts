@@ -18,6 +18,14 @@ export function parseJson(text: string): unknown {
     : parsed;
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
+const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
+
+/** The same as `JSON.stringify`, whose set-up costs more than all its work on a short text. */
+export function jsonLiteral(value: unknown): string {
+  return typeof value === 'string' && !NEEDS_ESCAPE.test(value) ? `"${value}"` : JSON.stringify(value);
+}
+
 /** JSON that is already written, for `toJson` to take as it is. */
 export class RawJson {
   constructor(readonly text: string) {}
@@ -27,7 +35,7 @@ export function toJson(value: unknown): string {
   if (value instanceof RawJson) return value.text;
   if (value instanceof LosslessNumber) return value.value;
   if (Array.isArray(value)) return `[${value.map(toJson).join(',')}]`;
-  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return jsonLiteral(value);
   const members = Object.entries(value).filter(([, member]) => member !== undefined);
-  return `{${members.map(([name, member]) => `${JSON.stringify(name)}:${toJson(member)}`).join(',')}}`;
+  return `{${members.map(([name, member]) => `${jsonLiteral(name)}:${toJson(member)}`).join(',')}}`;
 }

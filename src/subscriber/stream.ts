@@ -36,6 +36,8 @@ export class Stream {
   /** How many events are on their way into the log. */
   appending = 0;
   subscriber?: LocalSubscriber;
+  /** Readers that follow the channel closely, and so need not read back what this node appends. */
+  readonly followers = new Set<Pick<LocalSubscriber, 'appended'>>();
   private trusted = false;
   private readonly commits = new GroupCommit((events, bytes) => this.write(events, bytes));
 
@@ -148,10 +150,9 @@ export class Stream {
       }
       this.head = Math.max(this.head, replayIds.at(-1) as number);
       if (!this.subscriber) this.db.signals.send(this.appendedTopic);
-      this.subscriber?.appended(
-        events.map((event, index) => ({ replayId: replayIds[index] as number, event })),
-        bytes,
-      );
+      const entries = events.map((event, index) => ({ replayId: replayIds[index] as number, event }));
+      this.subscriber?.appended(entries, bytes);
+      for (const follower of this.followers) follower.appended(entries, bytes);
       return replayIds;
     } catch (cause) {
       this.distrust();

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { FIELD_TYPE_NAMES, FIELD_TYPES, readValue } from '../../src/model/field-types.ts';
 import { hash52 } from '../../src/model/hash.ts';
 import { notificationId, parseNotificationId } from '../../src/model/ids.ts';
-import { parseJson } from '../../src/model/json.ts';
+import { jsonLiteral, parseJson } from '../../src/model/json.ts';
 import { withChecksum } from '../../src/model/salesforce-id.ts';
 import { InvalidValue } from '../../src/model/values.ts';
 
@@ -67,4 +67,15 @@ test('the hash that stored indexes rest on does not change', () => {
       1819673495279578,
     ]
   `);
+});
+
+test('a text is written as JSON.stringify writes it', () => {
+  const unit = fc.oneof(fc.nat(0x7f), fc.nat(0xffff), fc.integer({ min: 0xd7ff, max: 0xe000 }));
+  fc.assert(
+    fc.property(fc.array(unit, { maxLength: 3 }), (units) => {
+      const text = String.fromCharCode(...units);
+      expect(jsonLiteral(text)).toBe(JSON.stringify(text));
+    }),
+    { seed, numRuns: 2000 },
+  );
 });

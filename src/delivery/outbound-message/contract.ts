@@ -6,6 +6,11 @@ export const SOBJECT_NAMESPACE = 'urn:sobject.enterprise.soap.sforce.com';
 export const ENTERPRISE_NAMESPACE = 'urn:enterprise.soap.sforce.com';
 export const XSD_NAMESPACE = 'http://www.w3.org/2001/XMLSchema';
 
+/** Where a hub at `base` serves the partner (`u`) or the enterprise (`c`) SOAP API. */
+export function soapApiUrl(base: string, api: string, version: string, organizationId: string): string {
+  return `${base.replace(/\/+$/, '')}/services/Soap/${api}/${version}/${organizationId.slice(0, 15)}`;
+}
+
 /** Salesforce orders fields by code point, and a listener that validates depends on it. */
 export function inWireOrder(fields: readonly Field[]): Field[] {
   return fields.toSorted((a, b) => (a.name < b.name ? -1 : 1));

@@ -5,7 +5,7 @@ import type { Message } from '../../model/message.ts';
 import type { Value } from '../../model/values.ts';
 import { escapeXml } from '../../model/xml-text.ts';
 import type { Notification } from '../transport.ts';
-import { inWireOrder, OUTBOUND_NAMESPACE, SOBJECT_NAMESPACE, XSD_NAMESPACE } from './contract.ts';
+import { inWireOrder, OUTBOUND_NAMESPACE, SOBJECT_NAMESPACE, soapApiUrl, XSD_NAMESPACE } from './contract.ts';
 
 /** What an envelope says about its sender. */
 export interface Sender {
@@ -29,8 +29,7 @@ function readerOf(field: Field): Reader {
 }
 
 function headOf({ actionId, apiVersion }: OutboundMessageDestination, { organizationId, publicUrl }: Sender): string {
-  const callbackUrl = (api: string): string =>
-    escapeXml(`${publicUrl.replace(/\/+$/, '')}/services/Soap/${api}/${apiVersion}/${organizationId.slice(0, 15)}`);
+  const callbackUrl = (api: string): string => escapeXml(soapApiUrl(publicUrl, api, apiVersion, organizationId));
   return `<?xml version="1.0" encoding="UTF-8"?>
 <soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/" xmlns:xsd="${XSD_NAMESPACE}" xmlns:xsi="${XSD_NAMESPACE}-instance">
  <soapenv:Body>

@@ -94,7 +94,7 @@ export function eventOf(asker: Asker, write: Write, { id, stored }: Target): Eve
   const origin: Origin = {
     by: publisherOf(asker.caller),
     writer,
-    merges: kind === 'upsert' && !stored ? true : undefined,
+    merges: write.kind === 'upsert' && !stored ? write.key.fields[0] : undefined,
   };
   const reader = new EventReader(channel, origin, asker.hub.clock.now());
   const event = reader.read({ change, id, fields }, 0);
