@@ -1,9 +1,12 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.ts';
-import { runCli } from '../support/cli.ts';
-import { orders, scratchFolder } from '../support/configs.ts';
+import { CLI, runCli } from '../support/cli.ts';
+import { orders, SECRETS, scratchFolder } from '../support/configs.ts';
 import { scriptedServer } from '../support/http-server.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
@@ -137,4 +140,33 @@ test('init writes a private config with fresh secrets, and never overwrites one'
   const before = readFileSync(files[0], 'utf8');
   expect(await runCli(['init'], { cwd: folders[0] })).toMatchObject({ code: 1 });
   expect(readFileSync(files[0], 'utf8')).toBe(before);
+});
+
+test.each([
+  ['messages discard --all', 'Discarded 2 waiting messages.'],
+  ['events discard Opportunity --all', 'Discarded 1 set-aside event.'],
+])('%s takes nothing that came while it was asking', async (command, outcome) => {
+  const { hub } = await troubledHub();
+  const env = { POSTRIDER_URL: hub.url, POSTRIDER_TOKEN: SECRETS.ops };
+  const asTerminal = 'data:text/javascript,process.stdin.isTTY=true';
+  const child = spawn(process.execPath, ['--import', asTerminal, CLI, ...command.split(' ')], { env });
+  onTestFinished(() => void child.kill());
+  await once(child.stderr, 'data');
+  await hub.process([
+    { id: 'c', fields: { Name: 'Triplet', OrderNumber__c: 'SO-1' } },
+    { id: 'b', change: 'create', fields: { Name: 'Again' } },
+  ]);
+  child.stdin.end('y\n');
+  expect(await text(child.stdout)).toBe(`${outcome}\n`);
+});
+
+test('sources discard --all asks with the count, and passes on its bound', async () => {
+  const answer = { sources: [{ name: 'shop', unread: 2, upTo: 7 }], count: 2 };
+  const hub = await scriptedServer((response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify(answer)),
+  );
+  const args = ['sources', 'discard', 'shop', '--all'];
+  expect((await runCli(args, { hub })).stderr).toContain('Discard 2 unread events?');
+  await runCli([...args, '--yes'], { hub });
+  expect(JSON.parse(hub.requests.at(-1).body)).toEqual({ all: true, upTo: 7 });
 });

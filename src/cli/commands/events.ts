@@ -33,9 +33,9 @@ function addAction(events: Command, { action, description, verb, done }: (typeof
       const { all = false, yes } = options;
       const replayIds = chosenIds(ids, all);
       const hub = await connect(options);
-      const total = all ? (await hub.call('listSetAsideEvents', { name, limit: 1 })).total : 0;
+      const { total = 0, upTo } = all ? await hub.call('listSetAsideEvents', { name, limit: 1 }) : {};
       if (total > 0) await confirm(`${verb} ${counted(total, 'set-aside event')}?`, { yes, final: true });
-      const result = await hub.call(`${action}SetAsideEvents`, { name, all, replayIds });
+      const result = await hub.call(`${action}SetAsideEvents`, { name, all, replayIds, upTo });
       report(options, result, ({ count }) => [`${done} ${counted(count, 'set-aside event')}.`]);
       requireFound(ids, result.count, 'set-aside event that this can take.');
     });

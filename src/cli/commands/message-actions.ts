@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Counted } from '../../messages/confirmation.ts';
 import { counted } from '../../model/counts.ts';
 import { MESSAGE_ACTIONS, type MessageAction } from '../../operations/message-actions.ts';
 import { withProgress } from '../../operations/progress.ts';
@@ -9,7 +10,10 @@ import { CommandError, EXIT } from '../exit.ts';
 import { type Filters, filtersOf, withFilters } from '../message-filters.ts';
 import { report } from '../output.ts';
 import { Progress } from '../progress.ts';
+import { remark } from '../remark.ts';
 import { requireFound } from '../selection.ts';
+
+const sumOf = (counts: Counted[][] = []): number => counts.flat().reduce((sum, { count }) => sum + count, 0);
 
 function addAction(messages: Command, { name, description, verb, done, takes, final }: MessageAction): void {
   const command = withFilters(hubCommand(messages, `${name} [ids...]`, description), takes)
@@ -28,27 +32,36 @@ function addAction(messages: Command, { name, description, verb, done, takes, fi
       const states = filters.state ? [filters.state] : takes;
       const kind = `${states.length > 1 ? 'waiting' : states[0]} message`;
 
-      const countLeft = async (): Promise<number> => {
-        const lists = await Promise.all(
-          states.map((state) => hub.call('listMessages', { ...filters, state, limit: 1 })),
+      const countByState = (): Promise<Counted[][]> =>
+        Promise.all(
+          states.map(async (state) => (await hub.call('listMessages', { ...filters, state, limit: 1 })).counts),
         );
-        return lists.reduce((sum, list) => sum + list.total, 0);
-      };
+      const countLeft = async (): Promise<number> => sumOf(await countByState());
+      const watched = process.stderr.isTTY && filters.search === undefined;
+      const counts = ids.length === 0 && (watched || !options.yes) ? await countByState() : undefined;
+      const total = sumOf(counts);
+
       const act = async (): Promise<number> => {
-        let count = 0;
+        const asked = options.yes ? undefined : counts;
         // The hub discards nothing without a filter, so --all names the states. Followers go before what they wait for.
-        for (const state of unfiltered ? states : [filters.state]) {
-          const selection = { ...filters, state, ids: ids.length > 0 ? ids : undefined };
-          const result = await (name === 'requeue'
-            ? hub.call('requeueMessages', { ...selection, fresh: options.fresh })
-            : hub.call(`${name}Messages`, selection));
+        const selections = unfiltered
+          ? states.map((state, index) => ({ state, confirmed: asked?.[index] }))
+          : [{ ...filters, ids: ids.length > 0 ? ids : undefined, confirmed: asked?.flat() }];
+        let count = 0;
+        for (const selection of selections) {
+          const acting =
+            name === 'requeue'
+              ? hub.call('requeueMessages', { ...selection, fresh: options.fresh })
+              : hub.call(`${name}Messages`, selection);
+          const result = await acting.catch((error) => {
+            if (count > 0) remark(`${done} ${counted(count, kind)}. As for the rest:`);
+            throw error;
+          });
           count += result.count;
         }
         return count;
       };
 
-      const watched = process.stderr.isTTY && filters.search === undefined;
-      const total = ids.length === 0 && (watched || !options.yes) ? await countLeft() : 0;
       if (total > 0) await confirm(`${verb} ${counted(total, kind)}?`, { yes: options.yes, final });
       const progress = new Progress(process.stderr);
       const show = (changed: number): void => progress.show(done, changed, changed / total);

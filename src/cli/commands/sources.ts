@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { counted } from '../../model/counts.ts';
+import { Names } from '../../model/names.ts';
 import { examples, wholeNumber } from '../arguments.ts';
 import { confirm, YES_OPTION } from '../confirm.ts';
 import { type ConnectionOptions, connect, hubCommand } from '../connection.ts';
@@ -71,9 +72,10 @@ export function sources(program: Command): void {
     .action(async (name: string, ids: number[], options: Choice) => {
       const input = { name, all: options.all, ids: chosenIds(ids, options.all) };
       const hub = await connect(options);
-      const total = input.all ? (await hub.call('listUnreadEvents', { name, limit: 1 })).total : 0;
+      const { sources = [] } = input.all ? await hub.call('listSources', {}) : {};
+      const { unread: total = 0, upTo } = new Names(sources).get(name) ?? {};
       if (total > 0) await confirm(`Discard ${counted(total, 'unread event')}?`, { yes: options.yes, final: true });
-      const result = await hub.call('discardUnreadEvents', input);
+      const result = await hub.call('discardUnreadEvents', { ...input, upTo });
       report(options, result, ({ count }) => [`Discarded ${counted(count, 'unread event')}.`]);
       requireFound(ids, result.count, 'unread event.');
     });
