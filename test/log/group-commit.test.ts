@@ -16,6 +16,7 @@ test('a write that hangs has its publishers refused in 12 s and later ones at on
   writes[0]([1]);
   await vi.advanceTimersByTimeAsync(0);
   const next = add();
+  await vi.advanceTimersByTimeAsync(0);
   writes[1]([2]);
   expect(await next).toEqual([2]);
 });
