@@ -34,13 +34,14 @@ export function oldestOf({ row, bounds }: LogMatch): number {
 
 /**
  * One read of the events after a replay ID that the subscriber accepted, which may give none. `cursor` is how far the
- * subscriber had come. The caller makes sure that the log matches the store.
+ * subscriber had come. The caller makes sure that the log matches the store. `log` may be a cache in front of the stream.
  */
 export async function readAcceptedOnce(
   db: Database,
   stream: Stream,
   after: number,
   limit: ReadLimit,
+  log: Pick<Stream, 'read'> = stream,
 ): Promise<EventPage & { readonly cursor: number }> {
   // Notes are trimmed after the log, so if they are read before it, none is missing for an event that it gives.
   const { row, from, span, notes } = await db.read(async (reader) => {
@@ -53,7 +54,7 @@ export async function readAcceptedOnce(
   if (after < row.floor) throw expired(stream, after);
   if (!notes) return { events: [], position: from, cursor: row.cursor };
   if (row.base !== stream.base) await stream.verify();
-  const entries = await stream.read(from, { events: span, bytes: limit.bytes }).catch((error) => {
+  const entries = await log.read(from, { events: span, bytes: limit.bytes }).catch((error) => {
     throw error instanceof OffsetOutOfRange ? expired(stream, after) : error;
   });
   if (entries.length === 0) throw new Problem('unavailable', `The log of ${stream.channel.name} gave no events.`);

@@ -6,8 +6,8 @@ import type { Feed } from './feed.ts';
 import type { FeedSource } from './feed-source.ts';
 import type { Batch } from './page.ts';
 
-export function mayRead({ subscribe }: Client, { channels }: FeedSource): boolean {
-  return channels.some(({ name }) => subscribe.has(name));
+export function mayRead({ subscribe }: Client, { readers }: FeedSource): boolean {
+  return readers.some(({ channel }) => subscribe.has(channel.name));
 }
 
 /** The position of a subscription that asks for a replay ID. Throws a `BayeuxError` if events after it are gone. */
@@ -22,7 +22,7 @@ export async function startOf(source: FeedSource, replayId: number): Promise<num
 /** A subscription. It holds no events, only its place in the feed. */
 export class Cursor implements Subscription {
   /** Where it was before the last answer, which may not have arrived. */
-  private confirmed: number;
+  confirmed: number;
 
   constructor(
     readonly client: string,

@@ -1,5 +1,8 @@
+import { setMaxListeners } from 'node:events';
 import { SECOND } from '../../model/duration.ts';
-import { type Services, streamNamed } from '../../services/services.ts';
+import type { HandOff } from '../../runtime/hand-off.ts';
+import type { Services } from '../../services/services.ts';
+import type { StreamEntry } from '../../subscriber/stream.ts';
 import { restrictedChannel, START_AGAIN } from './bayeux.ts';
 import { bayeuxName, channelSource, type FeedSource } from './feed-source.ts';
 import type { Batch } from './page.ts';
@@ -18,7 +21,7 @@ export function sourceOf(hub: Services, name: string): FeedSource | undefined {
 /** One Bayeux channel on this node, for as long as it has subscribers. They share its reads and its pages. */
 export class Feed {
   /** Told when there may be more to send. */
-  readonly listeners = new Set<{ wake(): void }>();
+  readonly listeners = new Set<{ readonly confirmed: number; wake(): void }>();
   private current?: FeedSource;
   private listening = new AbortController();
   private readonly reads = new Map<number, Promise<void>>();
@@ -31,6 +34,7 @@ export class Feed {
     private readonly hub: Services,
     readonly name: string,
     private readonly cache: PageCache,
+    private readonly recent: HandOff<StreamEntry>,
   ) {
     this.configure();
   }
@@ -49,9 +53,11 @@ export class Feed {
   configure(): void {
     this.forget();
     this.listening = new AbortController();
+    setMaxListeners(0, this.listening.signal);
     this.current = sourceOf(this.hub, this.name);
-    for (const { name } of this.current?.channels ?? []) {
-      this.hub.db.signals.on(streamNamed(this.hub, name).processedTopic, () => this.lookAgain(), this.listening.signal);
+    for (const reader of this.current?.readers ?? []) {
+      reader.follow(this.recent, this.listening.signal);
+      this.hub.db.signals.on(reader.stream.processedTopic, () => this.lookAgain(), this.listening.signal);
     }
     this.lookAgain();
   }
@@ -92,6 +98,7 @@ export class Feed {
     this.endMayHaveRisen = false;
     try {
       const { page, latest } = await source.read(position);
+      this.cache.dropUpTo(this, Math.min(...Array.from(this.listeners, ({ confirmed }) => confirmed)));
       if (page.upTo > position && source === this.current) this.cache.add(this, page);
       if (latest <= this.end) return;
       this.end = latest;

@@ -1,12 +1,17 @@
+import { HandOff } from '../../runtime/hand-off.ts';
 import { RELOADED, type Services } from '../../services/services.ts';
+import type { StreamEntry } from '../../subscriber/stream.ts';
 import type { Cursor } from './cursor.ts';
 import { Feed } from './feed.ts';
 import { PageCache } from './page-cache.ts';
+
+const RECENT_BYTES = 6 * 1024 * 1024;
 
 /** Keeps a feed open for each channel that has a subscription on this node. */
 export class Feeds {
   private readonly open = new Map<string, Feed>();
   private readonly cache = new PageCache();
+  private readonly recent = new HandOff<StreamEntry>(RECENT_BYTES);
 
   constructor(
     private readonly hub: Services,
@@ -19,7 +24,7 @@ export class Feeds {
   }
 
   join(name: string, cursorOn: (feed: Feed) => Cursor): Cursor {
-    const feed = this.open.get(name) ?? new Feed(this.hub, name, this.cache);
+    const feed = this.open.get(name) ?? new Feed(this.hub, name, this.cache, this.recent);
     this.open.set(name, feed);
     const cursor = cursorOn(feed);
     feed.listeners.add(cursor);

@@ -28,8 +28,14 @@ export class PageCache {
     this.bytes += page.bytes;
   }
 
+  /** Pages that every subscriber has passed go while they are young, which is when the collector frees them cheaply. */
+  dropUpTo(feed: object, position: number): void {
+    const list = this.lists.get(feed) ?? [];
+    while (list[0] && list[0].upTo <= position) this.dropOldestOf(feed);
+  }
+
   clear(feed: object): void {
-    while (this.lists.get(feed)?.length) this.dropOldestOf(feed);
+    this.dropUpTo(feed, Number.POSITIVE_INFINITY);
     this.lists.delete(feed);
   }
 

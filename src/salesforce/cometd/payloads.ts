@@ -1,6 +1,7 @@
 import type { Channel } from '../../model/channel.ts';
 import type { Event } from '../../model/event.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
+import { jsonLiteral as json } from '../../model/json.ts';
 import type { Fields } from '../../model/values.ts';
 import type { AcceptedEvent } from '../../subscriber/accepted-events.ts';
 import { userIdOf } from '../caller.ts';
@@ -15,8 +16,6 @@ interface Column {
   /** A member of a JSON object, after a comma. */
   write(fields: Fields): string;
 }
-
-const json = JSON.stringify;
 
 /** Neighbouring events mostly have one time and one publisher. */
 function rememberLast<Key>(work: (key: Key) => string): (key: Key) => string {

@@ -3,7 +3,8 @@ import { groupBy } from '../../runtime/collections.ts';
 import type { Services } from '../../services/services.ts';
 import { type SharedRun, sharedFloor, sharedHead, sharedRunsAfter } from '../../store/shared-channel.ts';
 import type { AcceptedEvent } from '../../subscriber/accepted-events.ts';
-import { ChannelReader, type FeedSource, READ } from './feed-source.ts';
+import { ChannelReader } from './channel-reader.ts';
+import { type FeedSource, READ } from './feed-source.ts';
 import { type Item, Page } from './page.ts';
 
 export const SHARED_CHANNEL = '/data/ChangeEvents';
@@ -59,7 +60,7 @@ export function sharedSource(hub: Services): FeedSource {
   const channels = hub.config.channels.all.filter(({ kind }) => kind === 'object');
   const readers = new Map(channels.map((channel) => [channel.name, new ChannelReader(hub, channel, SHARED_CHANNEL)]));
   return {
-    channels,
+    readers: [...readers.values()],
     async range() {
       const [oldest, newest] = await db.read((store) => Promise.all([sharedFloor(store), sharedHead(store)]));
       return { oldest, newest };
