@@ -4,8 +4,6 @@ import { send } from '../runtime/http.ts';
 import type { Services } from '../services/services.ts';
 import type { Sessions } from './sessions.ts';
 
-export { readBody } from '../ingest/read-body.ts';
-
 export const API_VERSION = 66;
 
 /** One HTTP request to one of Salesforce's paths. */

@@ -1,3 +1,4 @@
+import { soapApiUrl } from '../../delivery/outbound-message/contract.ts';
 import type { Services } from '../../services/services.ts';
 import { type Caller, nameOf, publisherOf, userIdOf } from '../caller.ts';
 import { type Exchange, instanceUrl, replyJson, splitUrl } from '../exchange.ts';
@@ -20,8 +21,7 @@ export async function serveIdentity(exchange: Exchange): Promise<void> {
   const id = base + identityPath(hub, caller);
   const name = nameOf(caller);
   const rest = `${base}/services/data/v{version}/`;
-  const soap = (api: string): string =>
-    `${base}/services/Soap/${api}/{version}/${hub.config.organizationId.slice(0, 15)}`;
+  const soap = (api: string): string => soapApiUrl(base, api, '{version}', hub.config.organizationId);
   replyJson(response, 200, {
     id,
     sub: id,

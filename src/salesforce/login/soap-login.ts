@@ -1,12 +1,13 @@
+import { soapApiUrl } from '../../delivery/outbound-message/contract.ts';
 import { SECOND } from '../../model/duration.ts';
 import { Problem } from '../../model/problem.ts';
-import { childNamed, type XmlNode } from '../../model/xml-tree.ts';
+import type { XmlNode } from '../../model/xml-tree.ts';
 import type { Services } from '../../services/services.ts';
 import { type Caller, nameOf, publisherOf, userIdOf } from '../caller.ts';
 import { type Exchange, instanceUrl } from '../exchange.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import { IDLE_LIMITS } from '../sessions.ts';
-import { elements } from '../soap/xml.ts';
+import { elements, textOf } from '../soap/xml.ts';
 
 /** The content of a `GetUserInfoResult`. Some clients read it by position, so none of Salesforce's members is left out. */
 export function userInfoXml({ config }: Services, caller: Caller): string {
@@ -38,17 +39,16 @@ export function userInfoXml({ config }: Services, caller: Caller): string {
   });
 }
 
-/** `endpoint` is the part of the path after `/services/Soap/`, such as `u/66.0`. */
-export async function soapLogin(exchange: Exchange, call: XmlNode, endpoint: string): Promise<string> {
+/** `api` and `version` are as the path has them, such as `u` and `66.0`. */
+export async function soapLogin(exchange: Exchange, call: XmlNode, api: string, version: string): Promise<string> {
   const { hub, sessions, request } = exchange;
-  const given = (name: string): string => childNamed(call, name)?.text.trim() ?? '';
   try {
-    const client = hub.gate.bySecret(request, given('password'), given('username'));
+    const client = hub.gate.bySecret(request, textOf(call, 'password'), textOf(call, 'username'));
     const result = elements({
       metadataServerUrl: null,
       passwordExpired: false,
       sandbox: false,
-      serverUrl: `${instanceUrl(exchange)}/services/Soap/${endpoint}/${hub.config.organizationId.slice(0, 15)}`,
+      serverUrl: soapApiUrl(instanceUrl(exchange), api, version, hub.config.organizationId),
       sessionId: await sessions.issue(client, 'access'),
       userId: userIdOf(publisherOf({ client })),
     });

@@ -29,6 +29,8 @@ export function orRefusal<T>(work: () => T): T | SalesforceError {
   }
 }
 
+export const wasCreated = (outcome: Outcome): boolean => 'created' in outcome && outcome.created;
+
 export function saveResult(outcome: Outcome): SaveResult {
   return outcome instanceof SalesforceError ? failedSave(outcome) : { id: outcome.id, success: true, errors: [] };
 }

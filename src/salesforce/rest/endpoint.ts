@@ -1,9 +1,10 @@
 import { parseJson } from '../../model/json.ts';
 import { messageOf } from '../../model/problem.ts';
 import { streamNamed } from '../../services/services.ts';
-import { type Exchange, readBody, replyJson } from '../exchange.ts';
-import { RECORD_ROUTES } from '../records/rest-routes.ts';
-import { SalesforceError } from '../salesforce-error.ts';
+import { readBody } from '../../ingest/read-body.ts';
+import { type Exchange, replyJson } from '../exchange.ts';
+import { RECORD_ROUTES } from './record-routes.ts';
+import { malformed } from '../refusals.ts';
 import { CATALOGUE_ROUTES, VERSIONS } from './catalogue.ts';
 import { compositeRoute } from './composite.ts';
 import { dispatcher } from './dispatch.ts';
@@ -18,7 +19,7 @@ async function readJson({ request, response }: Exchange): Promise<unknown> {
   try {
     return text === '' ? undefined : parseJson(text);
   } catch (error) {
-    throw new SalesforceError(400, 'JSON_PARSER_ERROR', `The body is not JSON: ${messageOf(error)}`);
+    throw malformed(`The body is not JSON: ${messageOf(error)}`);
   }
 }
 

@@ -3,13 +3,14 @@ import type { Channel } from '../../model/channel.ts';
 import type { Event } from '../../model/event.ts';
 import type { EventError } from '../../model/problem.ts';
 import { derivedSalesforceId } from '../../model/salesforce-id.ts';
-import { isPlainObject, shown } from '../../model/values.ts';
+import { shown } from '../../model/values.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import { hasRight, nameOf, publisherOf } from '../caller.ts';
-import { createRecords } from '../records/rest-writes.ts';
-import { fieldError, malformed } from '../refusals.ts';
+import { createRecords } from './record-writes.ts';
+import { orRefusal } from '../records/save.ts';
+import { fieldError } from '../refusals.ts';
 import { failedSave, rolledBack, SalesforceError, type SaveResult } from '../salesforce-error.ts';
-import { collectionIn, typeIn } from './collection.ts';
+import { collectionIn, givenIn, requireType, typeIn } from './collection.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 interface NewEvent {
@@ -21,10 +22,10 @@ interface NewEvent {
 const EVENT_ID = derivedSalesforceId('e00', 'event');
 
 /** `EventUuid`, if it is given, is the event ID under which a repeat has no second effect. */
-function readEvent({ hub, caller }: RestRequest, { channel, fields: given }: NewRecord): NewEvent | SalesforceError {
+function readEvent({ hub, caller }: RestRequest, { channel, fields: given }: NewRecord): NewEvent {
   if (!hasRight(caller, 'publish', channel.name)) {
     const fix = caller.client ? `Add it to clients.${nameOf(caller)}.publish in the config.` : 'Log in as a client.';
-    return new SalesforceError(
+    throw new SalesforceError(
       403,
       'INSUFFICIENT_ACCESS',
       `${nameOf(caller)} may not publish to ${channel.name}. ${fix}`,
@@ -33,7 +34,8 @@ function readEvent({ hub, caller }: RestRequest, { channel, fields: given }: New
   const { EventUuid: eventId, ...others } = given;
   const reader = new EventReader(channel, { by: publisherOf(caller) }, hub.clock.now());
   const event = reader.read({ eventId, fields: channel.fields.get('EventUuid') ? given : others }, 0);
-  return event ? { channel, event } : fieldError(channel, reader.errors[0] as EventError);
+  if (!event) throw fieldError(channel, reader.errors[0] as EventError);
+  return { channel, event };
 }
 
 function enqueued({ eventId }: Event): SaveResult {
@@ -41,29 +43,23 @@ function enqueued({ eventId }: Event): SaveResult {
 }
 
 async function publishOne(request: RestRequest): Promise<RestReply> {
-  if (!isPlainObject(request.body)) throw malformed("The body must be a JSON object with the event's fields.");
-  const { attributes: _, ...fields } = request.body;
-  const read = readEvent(request, { channel: channelOf(request), fields });
-  if (read instanceof SalesforceError) throw read;
+  const read = readEvent(request, { channel: channelOf(request), fields: givenIn(request.body) });
   await request.publish(read.channel, [read.event]);
   const Location = `/services/data/v${request.version}/sobjects/${read.channel.name}/${EVENT_ID}`;
   return { status: 201, body: enqueued(read.event), headers: { Location } };
 }
 
-function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord | SalesforceError {
-  if (!isPlainObject(item)) return malformed(`A record must be a JSON object, not ${shown(item)}.`);
-  const { attributes: _, ...fields } = item;
-  const type = typeIn(item);
-  if (type === undefined) return new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
+function readItem(request: RestRequest, item: unknown): NewEvent | NewRecord {
+  const [fields, type] = [givenIn(item), requireType(typeIn(item))];
   const channel = request.hub.config.channels.get(type);
-  if (!channel) return new SalesforceError(400, 'INVALID_TYPE', `sObject type ${shown(type)} is not supported.`);
+  if (!channel) throw new SalesforceError(400, 'INVALID_TYPE', `sObject type ${shown(type)} is not supported.`);
   return channel.kind === 'event' ? readEvent(request, { channel, fields }) : { channel, fields };
 }
 
 /** Events go last, because under `allOrNone` they can wait for the records' results but cannot be taken back. */
 async function createMany(request: RestRequest): Promise<RestReply> {
   const { records: given, allOrNone } = collectionIn(request);
-  const items = given.map((item) => readItem(request, item));
+  const items = given.map((item) => orRefusal(() => readItem(request, item)));
   const results = new Map<unknown, SaveResult>();
   for (const item of items) if (item instanceof SalesforceError) results.set(item, failedSave(item));
   const mayGoOn = (): boolean => !allOrNone || [...results.values()].every(({ success }) => success);

@@ -1,14 +1,15 @@
 import { XSD_NAMESPACE } from '../../delivery/outbound-message/contract.ts';
 import { shown } from '../../model/values.ts';
 import { childNamed } from '../../model/xml-tree.ts';
-import { type Exchange, readBody, reply } from '../exchange.ts';
+import { readBody } from '../../ingest/read-body.ts';
+import { type Exchange, reply } from '../exchange.ts';
 import { soapLogin } from '../login/soap-login.ts';
 import { asSalesforceError, notFound, SalesforceError } from '../salesforce-error.ts';
-import { RECORD_CALLS } from '../soap-api/calls.ts';
+import { RECORD_CALLS } from './calls.ts';
 import type { SoapRequest } from './call.ts';
 import { elements, parseXml, xmlSafe } from './xml.ts';
 
-const PATH = /^\/services\/Soap\/(([uc])\/(\d+(?:\.\d+)?))(?:[/?]|$)/;
+const PATH = /^\/services\/Soap\/([uc])\/(\d+(?:\.\d+)?)(?:[/?]|$)/;
 const CALLS = new Map(Object.entries(RECORD_CALLS));
 
 /** The element that describes a fault, by which generated clients choose an exception. */
@@ -40,8 +41,8 @@ function fault(api: SoapRequest['api'], { errorCode, message }: SalesforceError)
 /** `/services/Soap/u/{version}` is the partner API, and `/services/Soap/c/{version}` the enterprise one. */
 export async function serveSoap(exchange: Exchange): Promise<void> {
   const { hub, sessions, request, response } = exchange;
-  const [, endpoint, letter, version] = PATH.exec(request.url ?? '') ?? [];
-  if (!endpoint || !version) throw notFound();
+  const [, letter, version] = PATH.exec(request.url ?? '') ?? [];
+  if (!letter || !version) throw notFound();
   const api = letter === 'u' ? 'partner' : 'enterprise';
   try {
     if (request.method !== 'POST') throw new SalesforceError(405, 'METHOD_NOT_ALLOWED', 'A SOAP call is a POST.');
@@ -65,7 +66,7 @@ export async function serveSoap(exchange: Exchange): Promise<void> {
         `There is no call ${shown(call.name)}. The hub has ${served}.`,
       );
     };
-    const result = await (call.name === 'login' ? soapLogin(exchange, call, endpoint) : callInSession());
+    const result = await (call.name === 'login' ? soapLogin(exchange, call, letter, version) : callInSession());
     const namespaces = `xmlns="urn:${api}.soap.sforce.com" xmlns:sf="urn:sobject.${api}.soap.sforce.com"`;
     reply(response, 200, 'text/xml', envelope(namespaces, `<${call.name}Response>${result}</${call.name}Response>`));
   } catch (error) {

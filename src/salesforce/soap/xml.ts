@@ -1,7 +1,7 @@
 import { messageOf } from '../../model/problem.ts';
 import { printable, type Value } from '../../model/values.ts';
 import { escapeXml } from '../../model/xml-text.ts';
-import { localName, parseXmlTree, type XmlNode } from '../../model/xml-tree.ts';
+import { childNamed, localName, parseXmlTree, type XmlNode } from '../../model/xml-tree.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 
 /** Enough for 200 records of 500 fields. */
@@ -15,6 +15,9 @@ export function parseXml(xml: string): XmlNode {
     throw new SalesforceError(400, 'INVALID_XML', `The XML cannot be read: ${messageOf(error).slice(0, 200)}`);
   }
 }
+
+/** The text of a child element, which is empty if there is none. */
+export const textOf = (parent: XmlNode | undefined, name: string): string => childNamed(parent, name)?.text.trim() ?? '';
 
 /** An attribute under any prefix, since each client picks its own: `xsi:type` is `type`. */
 export function attributeNamed({ attributes }: XmlNode, name: string): string | undefined {

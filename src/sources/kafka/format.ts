@@ -1,7 +1,6 @@
 import type { Event } from '../../model/event.ts';
 import { readId } from '../../model/field-types.ts';
-import type { Fields } from '../../model/values.ts';
-import { InvalidValue } from '../../model/values.ts';
+import { type Fields, InvalidValue } from '../../model/values.ts';
 import { Unreadable } from '../source-event.ts';
 import type { Place } from '../source-type.ts';
 import type { KafkaMessage } from './message.ts';

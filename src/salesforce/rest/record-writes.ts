@@ -1,28 +1,20 @@
 import type { Channel } from '../../model/channel.ts';
-import { isPlainObject, shown } from '../../model/values.ts';
-import { malformed } from '../refusals.ts';
-import { collectionIn, typeIn } from '../rest/collection.ts';
-import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
+import { shown } from '../../model/values.ts';
+import { collectionIn, givenIn, requireType, typeIn } from './collection.ts';
+import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
-import { deletionsOf } from './deletions.ts';
-import { isIdName, keyOn } from './identifiers.ts';
+import { deletionsOf } from '../records/deletions.ts';
+import { isIdName, keyOn } from '../records/identifiers.ts';
 import { recordUrl } from './record-json.ts';
-import { listIn } from './rest-reads.ts';
-import { idByKey } from './retrieve.ts';
-import { type Outcome, orRefusal, type Saved, save, saveResult } from './save.ts';
-import { creating, deleting, type Given, updating, upserting, type Write, writable } from './write.ts';
+import { listIn } from './record-reads.ts';
+import { idByKey } from '../records/retrieve.ts';
+import { type Outcome, orRefusal, type Saved, save, saveResult, wasCreated } from '../records/save.ts';
+import { creating, deleting, type Given, updating, upserting, type Write, writable } from '../records/write.ts';
 
 /** Before this version, an upsert that updates has no body in its answer. */
 const FIRST_WITH_CREATED = 46;
 
 const objectOf = (request: RestRequest): Channel => writable(request, channelOf(request).name);
-
-function givenIn(input: unknown): Given {
-  if (!isPlainObject(input))
-    throw malformed(`A record must be a JSON object with its fields, not ${shown(input ?? null)}.`);
-  const { attributes: _, ...fields } = input;
-  return fields;
-}
 
 async function saveOne(request: RestRequest, write: Write): Promise<Saved> {
   const [outcome] = await save(request, [write]);
@@ -69,10 +61,7 @@ function saveMany(request: RestRequest, read: (type: string | undefined, given: 
 }
 
 async function updateMany(request: RestRequest): Promise<RestReply> {
-  const outcomes = await saveMany(request, (type, given) => {
-    if (type === undefined) throw new SalesforceError(400, 'INVALID_TYPE', 'A record needs attributes.type.');
-    return updating(writable(request, type), given);
-  });
+  const outcomes = await saveMany(request, (type, given) => updating(writable(request, requireType(type)), given));
   return { status: 200, body: outcomes.map(saveResult) };
 }
 
@@ -84,11 +73,7 @@ async function upsertMany(request: RestRequest): Promise<RestReply> {
     if (type.toLowerCase() === channel.name.toLowerCase()) return upserting(channel, field, given);
     throw new SalesforceError(400, 'INVALID_TYPE', `The URL is for ${channel.name}, not for ${shown(type)}.`);
   });
-  const body = outcomes.map((outcome) => ({
-    ...saveResult(outcome),
-    created: 'created' in outcome && outcome.created,
-  }));
-  return { status: 200, body };
+  return { status: 200, body: outcomes.map((outcome) => ({ ...saveResult(outcome), created: wasCreated(outcome) })) };
 }
 
 async function deleteMany(request: RestRequest): Promise<RestReply> {

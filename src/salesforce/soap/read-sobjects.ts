@@ -2,8 +2,8 @@ import type { Channel, Field } from '../../model/channel.ts';
 import { childNamed, localName, type XmlNode } from '../../model/xml-tree.ts';
 import { type Given, writable } from '../records/write.ts';
 import { SalesforceError } from '../salesforce-error.ts';
-import type { SoapRequest } from '../soap/call.ts';
-import { attributeNamed } from '../soap/xml.ts';
+import type { SoapRequest } from './call.ts';
+import { attributeNamed } from './xml.ts';
 
 /** XML Schema has more spellings than JSON, and .NET and Java send a date with a time or a zone. */
 function inputOf(field: Field | undefined, text: string): string {

@@ -1,11 +1,11 @@
 import { asSalesforceId } from '../../model/salesforce-id.ts';
-import { channelOf, type RestReply, type RestRequest, type RestRoute } from '../rest/route.ts';
+import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 import { notFound } from '../salesforce-error.ts';
-import { destinationsOf } from './access.ts';
-import { SeveralRecords } from './identifiers.ts';
+import { destinationsOf } from '../records/access.ts';
+import { SeveralRecords } from '../records/identifiers.ts';
 import { recordUrl } from './record-json.ts';
-import { READ_ROUTES } from './rest-reads.ts';
-import { WRITE_ROUTES } from './rest-writes.ts';
+import { READ_ROUTES } from './record-reads.ts';
+import { WRITE_ROUTES } from './record-writes.ts';
 
 /** A key's value that several records have is answered with their URLs. */
 function offeringChoices(route: RestRoute): RestRoute {

@@ -1,23 +1,22 @@
 import type { Channel } from '../../model/channel.ts';
 import { isPlainObject, type Value } from '../../model/values.ts';
-import { childNamed, childrenNamed, type XmlNode } from '../../model/xml-tree.ts';
+import { childNamed, childrenNamed } from '../../model/xml-tree.ts';
 import { describe } from '../describe.ts';
 import { userInfoXml } from '../login/soap-login.ts';
 import { accessTo, objectNamed, requireAccess } from '../records/access.ts';
 import { deletionsOf } from '../records/deletions.ts';
 import { relationshipsOf } from '../records/relationships.ts';
 import { retrieve, selectionOf } from '../records/retrieve.ts';
-import { type Outcome, orRefusal, save } from '../records/save.ts';
+import { type Outcome, orRefusal, save, wasCreated } from '../records/save.ts';
 import { creating, type Given, updating, upserting, type Write } from '../records/write.ts';
 import { withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
-import type { SoapCall, SoapRequest } from '../soap/call.ts';
-import { elements, xmlSafe } from '../soap/xml.ts';
+import type { SoapCall, SoapRequest } from './call.ts';
+import { elements, textOf, xmlSafe } from './xml.ts';
 import { query, queryMore } from '../soql/query.ts';
 import { readSObject } from './read-sobjects.ts';
 import { pageXml, recordXml } from './record-xml.ts';
 
-const textOf = (parent: XmlNode | undefined, name: string): string => childNamed(parent, name)?.text.trim() ?? '';
 const idsIn = ({ call }: SoapRequest): string[] => childrenNamed(call, 'ids').map(({ text }) => text);
 
 /** An element for a value, or one for each of a list. Salesforce's types have their members in alphabetical order. */
@@ -63,7 +62,7 @@ async function upsert(request: SoapRequest): Promise<string> {
   const outcomes = await saveSObjects(request, (channel, given) => upserting(channel, field, given));
   return toXml(
     'result',
-    outcomes.map((outcome) => ({ ...resultOf(outcome), created: 'created' in outcome && outcome.created })),
+    outcomes.map((outcome) => ({ ...resultOf(outcome), created: wasCreated(outcome) })),
   );
 }
 
