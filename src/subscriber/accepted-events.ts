@@ -43,7 +43,7 @@ export async function readAcceptedOnce(
   limit: ReadLimit,
   log: Pick<Stream, 'read'> = stream,
 ): Promise<EventPage & { readonly cursor: number }> {
-  // Notes are trimmed after the log, so if they are read before it, none is missing for an event that it gives.
+  // Notes are trimmed together with the move of `trimmedTo`, so in one snapshot none is missing for a later event.
   const { row, from, span, notes } = await db.read(async (reader) => {
     const row = await readChannel(reader, stream.channel.name);
     const { base, offset, room } = locate(row, after);
@@ -51,7 +51,7 @@ export async function readAcceptedOnce(
     const span = Math.min(row.cursor - from, room, limit.events);
     return { row, from, span, notes: span > 0 ? await loadNotes(reader, row.id, from + 1, from + span) : undefined };
   });
-  if (after < row.floor) throw expired(stream, after);
+  if (after < Math.max(row.floor, row.trimmedTo)) throw expired(stream, after);
   if (!notes) return { events: [], position: from, cursor: row.cursor };
   if (row.base !== stream.base) await stream.verify();
   const entries = await log.read(from, { events: span, bytes: limit.bytes }).catch((error) => {

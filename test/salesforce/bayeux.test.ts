@@ -98,6 +98,8 @@ test('the cache keeps the newest 32 MB of all its feeds', () => {
   const ids = Array.from({ length: 40 }, (_, id) => id);
   for (const id of ids) cache.add(feeds[id % 2], new Page(id, id + 1, [{ replayId: id + 1, channel: 'a', message }]));
   expect(ids.filter((id) => cache.find(feeds[id % 2], id))).toEqual(ids.slice(9));
+  cache.dropUpTo(feeds[0], 13);
+  expect(ids.filter((id) => cache.find(feeds[id % 2], id))).toEqual([9, 11, ...ids.slice(13)]);
 });
 
 test("a change that came from an org keeps the org's header, for its one record", () => {

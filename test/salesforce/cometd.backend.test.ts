@@ -166,14 +166,22 @@ test('a long replay comes in order in replies under 1 MiB, and starves no other 
   expect(events.findIndex(({ channel }) => channel === CHANGES)).toBeLessThan(300);
 });
 
-test('live subscribers share one read of the log', async () => {
+test('subscribers share one read of the log, and need none for what their node has just taken', async () => {
   const hub = await startTestHub(SETTINGS);
-  const clients = await Promise.all(range(1, 10).map(() => subscribed(hub, EVENTS)));
   await hub.process(numbered(1, 5), EVENT);
+  const clients = await Promise.all(range(1, 10).map(() => subscribed(hub, EVENTS, -2)));
   const read = vi.spyOn(Stream.prototype, 'read');
   onTestFinished(() => read.mockRestore());
-  for (const events of await Promise.all(clients.map((client) => client.take(5)))) expect(events).toHaveLength(5);
+  const allTake = async (replayIds: number[]) => {
+    const taken = await Promise.all(clients.map((client) => client.take(replayIds.length)));
+    for (const events of taken) expect(replayIdsOf(events)).toEqual(replayIds);
+  };
+  await allTake(range(1, 5));
   expect(read).toHaveBeenCalledTimes(1);
+  await hub.process(numbered(6, 10), EVENT);
+  read.mockClear();
+  await allTake(range(6, 10));
+  expect(read).not.toHaveBeenCalled();
 });
 
 test.each([
