@@ -1,6 +1,6 @@
 import { isPlainObject, shown } from '../../model/values.ts';
-import { malformed, withinLimit } from '../refusals.ts';
 import type { Given } from '../records/write.ts';
+import { malformed, withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 import type { RestRequest } from './route.ts';
 

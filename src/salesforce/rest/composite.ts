@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Channel } from '../../model/channel.ts';
 import type { Event } from '../../model/event.ts';
+import { RawJson, toJson } from '../../model/json.ts';
 import { isPlainObject } from '../../model/values.ts';
 import { unique } from '../../runtime/collections.ts';
 import { splitUrl } from '../exchange.ts';
@@ -12,6 +13,8 @@ import { halted, References } from './references.ts';
 import { errorReply, type RestContext, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 const MAX_SUBREQUESTS = 25;
+/** Each read may give several megabytes, and all are held until the last. */
+const MOST_ANSWERED_MB = 16;
 
 const subrequestSchema = z.object({
   method: z.string(),
@@ -74,12 +77,18 @@ function readComposite(request: RestRequest): z.output<typeof bodySchema> {
 async function runComposite(dispatch: Dispatch, request: RestRequest): Promise<RestReply> {
   const { allOrNone, compositeRequest: parts } = readComposite(request);
   const { hub, caller } = request;
+  let answered = 0;
   const references = new References();
   const waiting = new Map<Channel, Event[]>();
   const publish: RestContext['publish'] = async (channel, events) =>
     waiting.set(channel, [...(waiting.get(channel) ?? []), ...events]);
 
   const run = async ({ method, url, body, httpHeaders }: Subrequest): Promise<RestReply> => {
+    if (answered > MOST_ANSWERED_MB * 2 ** 20) {
+      throw halted(
+        `The subrequests before this one have answered with more than ${MOST_ANSWERED_MB} MB. Send it by itself.`,
+      );
+    }
     const own = Object.entries(httpHeaders ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
     const context = { hub, caller, publish, headers: { ...request.headers, ...Object.fromEntries(own) } };
     const filled = references.inBody(body);
@@ -101,12 +110,14 @@ async function runComposite(dispatch: Dispatch, request: RestRequest): Promise<R
       waiting.clear();
       break;
     }
-    if (reply.status < 300) references.add(part.referenceId, reply.body);
-    replies.push(reply);
+    const json = toJson(reply.body ?? null);
+    if (reply.status < 300) references.add(part.referenceId, json);
+    answered += json.length;
+    replies.push({ ...reply, body: new RawJson(json) });
   }
   await Promise.all([...waiting].map(([channel, events]) => request.publish(channel, events)));
 
-  const compositeResponse = replies.map(({ status, body = null, headers = {} }, index) => {
+  const compositeResponse = replies.map(({ status, body, headers = {} }, index) => {
     return { body, httpHeaders: headers, httpStatusCode: status, referenceId: parts[index]?.referenceId };
   });
   return { status: 200, body: { compositeResponse } };

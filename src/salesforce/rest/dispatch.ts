@@ -27,7 +27,7 @@ function match(
     const segment = segments[index] as string;
     const name = part.startsWith('{') && part.slice(1, -1);
     if (!name) {
-      if (part.toLowerCase() !== segment.toLowerCase()) return undefined;
+      if (part !== segment.toLowerCase()) return undefined;
     } else if (name === 'object' || name === 'event' || name === 'channel') {
       const channel = channels.get(segment);
       if (!channel || (name !== 'channel' && channel.kind !== name)) return undefined;
@@ -39,7 +39,10 @@ function match(
 
 /** Runs a call through the first route that matches. A refusal is a reply like any other. */
 export function dispatcher(routes: readonly RestRoute[]): Dispatch {
-  const table = routes.map((route) => ({ route, pattern: route.path.split('/') }));
+  const table = routes.map((route) => ({
+    route,
+    pattern: route.path.split('/').map((part) => (part.startsWith('{') ? part : part.toLowerCase())),
+  }));
   return async (context, { method, url, body }) => {
     try {
       const { path, query } = splitUrl(url);
@@ -51,7 +54,7 @@ export function dispatcher(routes: readonly RestRoute[]): Dispatch {
       const allowed: string[] = [];
       for (const { route, pattern } of table) {
         const params = match(context.hub.config, pattern, segments);
-        if (params && route.method === meant) return await route.handle({ ...context, version, params, query, body });
+        if (params && route.method === meant) return await route.handle({ version, params, query, body, ...context });
         if (params) allowed.push(route.method);
       }
       if (allowed.length === 0) throw notFound();

@@ -1,14 +1,14 @@
+import { readBody } from '../../ingest/read-body.ts';
 import { parseJson } from '../../model/json.ts';
 import { messageOf } from '../../model/problem.ts';
 import { streamNamed } from '../../services/services.ts';
-import { readBody } from '../../ingest/read-body.ts';
 import { type Exchange, replyJson } from '../exchange.ts';
-import { RECORD_ROUTES } from './record-routes.ts';
 import { malformed } from '../refusals.ts';
 import { CATALOGUE_ROUTES, VERSIONS } from './catalogue.ts';
 import { compositeRoute } from './composite.ts';
 import { dispatcher } from './dispatch.ts';
 import { PUBLISH_ROUTES } from './publish.ts';
+import { RECORD_ROUTES } from './record-routes.ts';
 import type { RestContext } from './route.ts';
 
 const SUBREQUEST_ROUTES = [...PUBLISH_ROUTES, ...CATALOGUE_ROUTES, ...RECORD_ROUTES];

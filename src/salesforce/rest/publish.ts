@@ -6,11 +6,11 @@ import { derivedSalesforceId } from '../../model/salesforce-id.ts';
 import { shown } from '../../model/values.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import { hasRight, nameOf, publisherOf } from '../caller.ts';
-import { createRecords } from './record-writes.ts';
 import { orRefusal } from '../records/save.ts';
 import { fieldError } from '../refusals.ts';
 import { failedSave, rolledBack, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import { collectionIn, givenIn, requireType, typeIn } from './collection.ts';
+import { createRecords } from './record-writes.ts';
 import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 interface NewEvent {

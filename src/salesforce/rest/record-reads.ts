@@ -1,12 +1,12 @@
 import { RawJson } from '../../model/json.ts';
 import { isPlainObject } from '../../model/values.ts';
+import { idByKey, retrieve, selectionOf } from '../records/retrieve.ts';
 import { malformed } from '../refusals.ts';
-import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 import { notFound } from '../salesforce-error.ts';
 import { malformedQuery, unsupported } from '../soql/parse.ts';
 import { query, queryMore } from '../soql/query.ts';
 import { pageJson, recordJson } from './record-json.ts';
-import { idByKey, retrieve, selectionOf } from '../records/retrieve.ts';
+import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 export const listIn = ({ query }: RestRequest, name: string): string[] => query.get(name)?.split(',') ?? [];
 

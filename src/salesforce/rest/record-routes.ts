@@ -1,11 +1,11 @@
 import { asSalesforceId } from '../../model/salesforce-id.ts';
-import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
-import { notFound } from '../salesforce-error.ts';
 import { destinationsOf } from '../records/access.ts';
 import { SeveralRecords } from '../records/identifiers.ts';
+import { notFound } from '../salesforce-error.ts';
 import { recordUrl } from './record-json.ts';
 import { READ_ROUTES } from './record-reads.ts';
 import { WRITE_ROUTES } from './record-writes.ts';
+import { channelOf, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 /** A key's value that several records have is answered with their URLs. */
 function offeringChoices(route: RestRoute): RestRoute {

@@ -1,15 +1,15 @@
 import type { Channel } from '../../model/channel.ts';
 import { shown } from '../../model/values.ts';
-import { collectionIn, givenIn, requireType, typeIn } from './collection.ts';
-import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
-import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
 import { deletionsOf } from '../records/deletions.ts';
 import { isIdName, keyOn } from '../records/identifiers.ts';
-import { recordUrl } from './record-json.ts';
-import { listIn } from './record-reads.ts';
 import { idByKey } from '../records/retrieve.ts';
 import { type Outcome, orRefusal, type Saved, save, saveResult, wasCreated } from '../records/save.ts';
 import { creating, deleting, type Given, updating, upserting, type Write, writable } from '../records/write.ts';
+import { notFound, SalesforceError, type SaveResult } from '../salesforce-error.ts';
+import { collectionIn, givenIn, requireType, typeIn } from './collection.ts';
+import { recordUrl } from './record-json.ts';
+import { listIn } from './record-reads.ts';
+import { channelOf, type NewRecord, type RestReply, type RestRequest, type RestRoute } from './route.ts';
 
 /** Before this version, an upsert that updates has no body in its answer. */
 const FIRST_WITH_CREATED = 46;

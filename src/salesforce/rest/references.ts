@@ -1,4 +1,4 @@
-import { parseJson, toJson } from '../../model/json.ts';
+import { parseJson } from '../../model/json.ts';
 import { isPlainObject } from '../../model/values.ts';
 import { SalesforceError } from '../salesforce-error.ts';
 
@@ -16,10 +16,9 @@ export class References {
   private readonly results = new Map<string, () => unknown>();
   private expansion = 0;
 
-  add(referenceId: string, body: unknown): void {
+  add(referenceId: string, json: string): void {
     let parsed: unknown;
-    // A body may hold JSON that is already written.
-    this.results.set(referenceId, () => (parsed ??= parseJson(toJson(body ?? null))));
+    this.results.set(referenceId, () => (parsed ??= parseJson(json)));
   }
 
   inUrl(url: string): string {
