@@ -1,12 +1,11 @@
 import { OffsetOutOfRange } from '../log/event-log.ts';
 import type { Channel } from '../model/channel.ts';
 import { hash52 } from '../model/hash.ts';
-import type { StoredRecord } from '../model/record.ts';
 import { quoted } from '../model/table-name.ts';
 import { unique } from '../runtime/collections.ts';
 import { streamNamed } from '../services/services.ts';
 import { type ChannelRow, readChannel } from '../store/channels.ts';
-import { loadRecords, recordsAfter } from '../store/records.ts';
+import { type Found, recordsByIds, recordsInOrder } from '../store/record-runs.ts';
 import { readTask, saveTask, TASKS } from '../store/warehouse.ts';
 import { changesFor, type Layout } from '../warehouse/layout.ts';
 import { OWN } from '../warehouse/row-values.ts';
@@ -30,7 +29,7 @@ export interface MirrorState {
   loadedTo: string | null;
 }
 
-const PAGE = { events: 2000, bytes: 8 * 1024 * 1024 };
+const PAGE = { events: 2000, bytes: 2 * 1024 * 1024 };
 
 export function shapeOf(place: string, channel: Channel): number {
   return hash52(JSON.stringify([place, mirrorLayout(channel)]));
@@ -91,12 +90,12 @@ export class ObjectMirror {
   }
 
   private async load({ id }: ChannelRow): Promise<void> {
-    while (this.state.loadedTo !== null) {
-      const after = this.state.loadedTo;
-      const records = [...(await this.round.hub.db.read((reader) => recordsAfter(reader, id, after, PAGE.events)))];
-      this.state.loadedTo = records.at(-1)?.[0] ?? null;
+    if (this.state.loadedTo === null) return;
+    for await (const records of recordsInOrder(this.round.hub.db, id, this.state.loadedTo)) {
+      this.state.loadedTo = (records.at(-1) as Found).id;
       await this.add(records);
     }
+    this.state.loadedTo = null;
   }
 
   /** Adds the records that events have touched since the mirror's cursor. Says whether the log still had them all. */
@@ -115,21 +114,23 @@ export class ObjectMirror {
       const last = entries.at(-1)?.replayId;
       if (last === undefined) return false;
       const to = Math.min(last, end);
-      const records = await hub.db.read((reader) =>
-        loadRecords(reader, id, unique(entries.map(({ event }) => event.id))),
-      );
+      for await (const records of recordsByIds(hub.db, id, unique(entries.map(({ event }) => event.id)))) {
+        // A record goes with its last event, unless that is beyond this round, as a busy record's always may be.
+        await this.add(
+          records.filter(({ record: { replayId } }) => replayId > from && (replayId <= to || replayId > end)),
+        );
+      }
       this.state.cursor = to;
-      // A record goes with its last event, unless that is beyond this round, as a busy record's always may be.
-      await this.add([...records].filter(([, { replayId }]) => replayId > from && (replayId <= to || replayId > end)));
+      this.round.loop.progress();
     }
     return true;
   }
 
-  private async add(records: readonly [string, StoredRecord][]): Promise<void> {
+  private async add(records: readonly Found[]): Promise<void> {
     const { state, round } = this;
     round.loop.signal.throwIfAborted();
     round.loop.progress();
-    const rows = records.map(([id, record]) => {
+    const rows = records.map(({ id, record }) => {
       state.highest = Math.max(state.highest, state.base + record.replayId);
       return recordRow(this.channel, id, record, state.base + record.replayId);
     });

@@ -91,7 +91,7 @@ test('a long child list has pages of its own', async () => {
   expect(lists.map((pages) => valuesIn(pages, 'Quantity__c'))).toEqual([range(3), range(21_000), range(2)]);
 });
 
-test('a look-up by ID, key or parent reads no other record', async () => {
+test('a look-up by ID, key or parent reads no other record, and a scan none before its lowest ID', async () => {
   const typed = (Quantity__c: string) => ({
     ...OBJECTS,
     Line__c: {
@@ -105,7 +105,7 @@ test('a look-up by ID, key or parent reads no other record', async () => {
   await hub.process(
     [
       { id: 'good', fields: good },
-      { id: 'tripwire', fields: { Quantity__c: 'many' } },
+      { id: 'earlier', fields: { Quantity__c: 'many' } },
     ],
     'Line__c',
   );
@@ -121,7 +121,34 @@ test('a look-up by ID, key or parent reads no other record', async () => {
     "Opportunity__c = 'deal'",
     "Opportunity__r.OrderNumber__c = 'SO-1'",
     "Id = 'good' OR Opportunity__c = 'deal'",
+    "Id > 'earlier'",
+    "Id >= 'good' AND Id > 'a'",
   ]) {
     expect(await where(condition), condition).toMatchObject({ totalSize: 1, records: [{ Id: 'good' }] });
   }
+});
+
+test('a lowest ID leaves out no record above it, whatever its characters', async () => {
+  const { hub } = await startQuietShop();
+  const ids = ['a', 'a😀', 'a😀b', 'a\uff5e', 'ab', 'b'];
+  await hub.process(ids.map((id) => ({ id, fields: { Name: 'x' } })));
+  const where = async (condition: string) =>
+    valuesIn([await first(hub, `SELECT Id FROM Opportunity WHERE ${condition}`)], 'Id');
+  for (const id of ids) {
+    expect(await where(`Id > '${id}'`)).toEqual(await where(`NOT Id <= '${id}'`));
+    expect(await where(`Id >= '${id}'`)).toEqual(await where(`NOT Id < '${id}'`));
+  }
+});
+
+test('a composite request stops once its answers are large, and says which parts to send again', async () => {
+  const { hub } = await startQuietShop();
+  await hub.process({ id: 'deal', fields: { Name: 'x'.repeat(1_000_000) } });
+  const compositeRequest = range(20).map((index) => {
+    return { method: 'GET', url: `${REST}/sobjects/Opportunity/deal`, referenceId: `read${index}` };
+  });
+  const { compositeResponse } = await hub.post(`${REST}/composite`, { compositeRequest });
+  expect(compositeResponse.map(({ httpStatusCode }) => httpStatusCode)).toEqual(
+    range(20).map((n) => (n < 17 ? 200 : 400)),
+  );
+  expect(compositeResponse[17].body).toMatchObject([{ errorCode: 'PROCESSING_HALTED' }]);
 });

@@ -72,6 +72,17 @@ export function mirrorSuite(newPlace: NewPlace) {
       }
     });
 
+    test('loads and follows records that are too large to read together', async () => {
+      const place = await newPlace();
+      const hub = await startWarehouseHub(mirroring(place));
+      await hub.sync();
+      await hub.deals(Array.from({ length: 12 }, (_, Units) => deal(`d${Units}`, 'x'.repeat(200_000), { Units })));
+      for (const reload of [false, true]) {
+        await hub.sync({ reload });
+        expect(await place.sql('SELECT COUNT(*), CAST(SUM(UNITS) AS BIGINT) FROM DEAL')).toEqual([['12', '66']]);
+      }
+    });
+
     test('is not doubled or taken backwards by merges that are repeated or late', async () => {
       const place = await newPlace();
       const settings = mirroring(place, { deal: { fields: { Name: 'text' } } });

@@ -1,24 +1,16 @@
 import type { Channel } from '../../model/channel.ts';
 import { SECOND } from '../../model/duration.ts';
-import type { StoredRecord } from '../../model/record.ts';
-import { runsOf, unique } from '../../runtime/collections.ts';
+import { unique } from '../../runtime/collections.ts';
 import { type Services, streamNamed } from '../../services/services.ts';
 import type { Reader } from '../../sql/database.ts';
 import { readChannel } from '../../store/channels.ts';
-import { type SizedRecord, sizedRecords, sizedRecordsAfter } from '../../store/record-search.ts';
-import { loadRecords } from '../../store/records.ts';
+import { type Found, RECORD_RUN, recordsByIds, recordsInOrder } from '../../store/record-runs.ts';
 import { listKeys } from '../../store/unique-keys.ts';
 import { whenSettled } from '../../subscriber/settled.ts';
 import type { Stream } from '../../subscriber/stream.ts';
 import { holderIds } from '../../unicity/holders.ts';
 import { definitionOf, type IndexedKey, type Key, keyValue } from '../../unicity/key-value.ts';
 
-export interface Found {
-  readonly id: string;
-  readonly record: StoredRecord;
-}
-
-const RUN = { count: 1000, bytes: 8 * 1024 * 1024 };
 /** How long a read waits for changes that were published before it. */
 const PATIENCE = 2 * SECOND;
 
@@ -31,7 +23,11 @@ export async function builtIndex(reader: Reader, channel: number, key: Key): Pro
   return row?.definition === definitionOf(key) && row.builtTo === null ? { ...key, id: row.id } : undefined;
 }
 
-/** Reads an object's live records in runs of bounded size. Each run is its own snapshot, so a long read holds up no one. */
+async function* live(runs: AsyncIterable<Found[]>): AsyncGenerator<Found[]> {
+  for await (const run of runs) yield run.filter(({ record }) => !record.deleted);
+}
+
+/** Reads an object's live records, in runs of bounded size. */
 export class RecordReader {
   private constructor(
     private readonly hub: Services,
@@ -53,23 +49,13 @@ export class RecordReader {
   }
 
   /** In the order given. */
-  async *byIds(ids: readonly string[]): AsyncGenerator<Found[]> {
-    for (let start = 0; start < ids.length; start += RUN.count) {
-      const wanted = ids.slice(start, start + RUN.count);
-      const rows = await this.hub.db.read((reader) => sizedRecords(reader, this.id, unique(wanted)));
-      const byId = new Map(rows.map((row) => [row.id, row]));
-      yield* this.withBodies(wanted.flatMap((id) => byId.get(id) ?? []));
-    }
+  byIds(ids: readonly string[]): AsyncGenerator<Found[]> {
+    return live(recordsByIds(this.hub.db, this.id, ids));
   }
 
-  /** In the order of their IDs. The first runs are short, for a query that wants only a few. */
-  async *scan(): AsyncGenerator<Found[]> {
-    for (let after: string | undefined = '', count = 50; after !== undefined; count = Math.min(4 * count, RUN.count)) {
-      const start: string = after;
-      const rows = await this.hub.db.read((reader) => sizedRecordsAfter(reader, this.id, start, count));
-      yield* this.withBodies(rows);
-      after = rows[count - 1]?.id;
-    }
+  /** In the order of their IDs, from the first that is above `after`. */
+  scan(after = ''): AsyncGenerator<Found[]> {
+    return live(recordsInOrder(this.hub.db, this.id, after));
   }
 
   /** The records that have any of the values, which are as `keyValue` gives them. It scans while the index is being built. */
@@ -82,17 +68,7 @@ export class RecordReader {
   }
 
   private async *byIndex(index: IndexedKey, values: readonly string[]): AsyncGenerator<Found[]> {
-    for await (const ids of holderIds(this.hub.db, this.channel.name, index, values, RUN.count)) yield* this.byIds(ids);
-  }
-
-  private async *withBodies(rows: readonly SizedRecord[]): AsyncGenerator<Found[]> {
-    for (const { items } of runsOf(rows, RUN, ({ bytes }) => bytes)) {
-      const large = unique(items.filter(({ body }) => body === null).map(({ id }) => id));
-      const loaded =
-        large.length > 0 ? await this.hub.db.read((reader) => loadRecords(reader, this.id, large)) : undefined;
-      yield items
-        .map(({ id, body }): Found => ({ id, record: body === null ? loaded?.get(id) : JSON.parse(body) }))
-        .filter(({ record }) => !record.deleted);
-    }
+    for await (const ids of holderIds(this.hub.db, this.channel.name, index, values, RECORD_RUN.count))
+      yield* this.byIds(ids);
   }
 }

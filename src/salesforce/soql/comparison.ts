@@ -20,6 +20,8 @@ export interface Comparison {
   readonly column: Column;
   /** Set if it holds only for these values. */
   readonly among?: readonly Value[];
+  /** Set if it holds only for IDs that come after this one. */
+  readonly above?: string;
 }
 
 type ValueTest = (value: Value) => boolean;
@@ -92,7 +94,12 @@ export function comparisonOf(
   });
 
   if (operator === 'LIKE') return comparison(like(column, spelt[0] as string, types[0]));
-  if (/^[<>]=?$/.test(operator)) return comparison(ordering(column, operator, literals()[0] as Value));
+  if (/^[<>]=?$/.test(operator)) {
+    const literal = literals()[0] as Value;
+    const isBound = column.field.type === 'id' && operator.startsWith('>');
+    const above = isBound ? String(literal).slice(0, operator === '>' ? undefined : -1) : undefined;
+    return { ...comparison(ordering(column, operator, literal)), above };
+  }
   if (!['=', 'IN', '!=', '<>', 'NOT IN'].includes(operator)) throw unsupported(operator);
   // Unlike in SQL or a formula, null is a value like any other here: `Amount != 5` holds where there is no amount.
   const values = literals().flatMap((value) => formsOf(config, column, value));

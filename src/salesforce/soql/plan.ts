@@ -96,7 +96,7 @@ function planFor(asker: Asker, source: Pick<Plan, 'soql' | 'childList'>, channel
   const lookUps = filter && routesFor(criteria, filter);
   const sorting = orderBy && orderOf([orderBy].flat(), columnNamed);
   const order = sorting?.isById && !lookUps && !source.childList ? undefined : sorting;
-  const routes = lookUps ?? [scanOf(channel)];
+  const routes = lookUps ?? [scanOf(criteria, filter)];
   return { ...source, shape, childLists, counts, criteria, filter, routes, order, offset, limit };
 }
 

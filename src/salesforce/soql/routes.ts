@@ -1,10 +1,12 @@
+import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel, Field } from '../../model/channel.ts';
 import type { Fields } from '../../model/values.ts';
 import { unique } from '../../runtime/collections.ts';
 import type { Services } from '../../services/services.ts';
+import type { Found } from '../../store/record-runs.ts';
 import { type Key, keysOf, keyValue, parentKeyName } from '../../unicity/key-value.ts';
 import { idForms } from '../records/identifiers.ts';
-import { type Found, RecordReader } from '../records/record-reader.ts';
+import { RecordReader } from '../records/record-reader.ts';
 import type { Comparison } from './comparison.ts';
 import type { Filter } from './filter.ts';
 import type { Row, Shape } from './shape.ts';
@@ -27,7 +29,22 @@ function reading(channel: Channel, read: (records: RecordReader) => AsyncGenerat
   };
 }
 
-export const scanOf = (channel: Channel): Route => routeBy(reading(channel, (records) => records.scan()));
+const conjunctsOf = (filter: Filter): readonly Filter[] => (filter.kind === 'AND' ? filter.parts : [filter]);
+
+/** It starts at `Id > 'x'`, so that a client that pages by ID reads each record once. */
+export function scanOf(shape: Shape, filter?: Filter): Route {
+  const bounds = (filter ? conjunctsOf(filter) : []).flatMap((part) =>
+    part.kind === 'comparison' && part.column.shape === shape && part.column.field === RECORD_ID
+      ? (part.above ?? [])
+      : [],
+  );
+  // The store orders IDs by their UTF-8, which agrees with a condition up to the first surrogate.
+  const after = bounds
+    .sort()
+    .at(-1)
+    ?.replace(/[\ud800-\udfff].*/s, '');
+  return routeBy(reading(shape.channel, (records) => records.scan(after)));
+}
 
 export function childrenRoute(child: Channel, field: Field, parent: Channel, parentIds: readonly string[]): Route {
   const key = keysOf(child).find(({ name }) => name === parentKeyName(field.name)) as Key;
@@ -52,7 +69,7 @@ function keyValues(key: Key, equalities: readonly Comparison[]): string[] | unde
 function finderFor(shape: Shape, equalities: readonly Comparison[]): Finder | undefined {
   const { channel } = shape;
   const own = equalities.filter(({ column }) => column.shape === shape);
-  const ids = own.find(({ column }) => column.field.name === 'Id')?.among;
+  const ids = own.find(({ column }) => column.field === RECORD_ID)?.among;
   if (ids) return reading(channel, (records) => records.byIds(unique(ids.map(String))));
   for (const key of keysOf(channel)) {
     const values = keyValues(key, own);
@@ -85,7 +102,7 @@ export function routesFor(shape: Shape, filter: Filter): Route[] | undefined {
       routes.map(({ find, takes }): Route => ({ find, takes: (row) => firstHolding(row) === index && takes(row) })),
     );
   }
-  const parts = filter.kind === 'AND' ? filter.parts : [filter];
+  const parts = conjunctsOf(filter);
   const equalities = parts.filter(
     (part): part is Comparison => part.kind === 'comparison' && part.among?.includes(null) === false,
   );
