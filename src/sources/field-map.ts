@@ -11,7 +11,6 @@ export class FieldMap {
   /** Some of the source's names that no declared field takes. */
   readonly ignored = new Set<string>();
   private readonly byName: Map<string, MappedField[]>;
-  private readonly stated: readonly string[];
   /** In lower case. There is none before the first row. */
   private supplied?: Set<string>;
 
@@ -21,8 +20,7 @@ export class FieldMap {
   ) {
     this.channel = mapping.channel;
     this.byName = groupBy(mapping.fields, ({ from }) => from.toLowerCase());
-    this.stated = mapping.fields.filter(({ stated }) => stated).map(({ from }) => from.toLowerCase());
-    this.supplied = supplied && new Set(supplied);
+    this.supplied = supplied && new Set(supplied.filter((name) => this.byName.has(name)));
   }
 
   /** The fields that take their value from one of the source's. */
@@ -51,12 +49,8 @@ export class FieldMap {
   /** The fields that the source has never supplied. An event that lacks them is `partial`, so they are not taken as null. */
   get missing(): MappedField[] {
     const { supplied } = this;
-    return supplied ? this.mapping.fields.filter(({ from }) => !supplied.has(from.toLowerCase())) : [];
-  }
-
-  /** Whether a name that `map` gives has never come. */
-  get lacksStated(): boolean {
-    return this.stated.some((name) => !this.supplied?.has(name));
+    if (!supplied || supplied.size === this.byName.size) return [];
+    return this.mapping.fields.filter(({ from }) => !supplied.has(from.toLowerCase()));
   }
 
   private note(name: string): readonly MappedField[] {

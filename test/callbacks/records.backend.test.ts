@@ -102,17 +102,23 @@ test('an upsert makes a new record once the last one has been deleted or has cha
   expect(records).toMatchObject([0, 2, 4].map((round) => ({ Name: `round ${round}`, Code__c: `was ${round}` })));
 });
 
-test('an upsert does not undo a change of key that is logged between its check and its turn', async () => {
+test.each([
+  ['as it is stored', 'acme'],
+  ['in another letter case', 'ACME'],
+  ['that no record had yet', undefined],
+])('an upsert by a key %s does not undo a change of key that is logged before its turn', async (_, stored) => {
   const { hub, sf } = await startQuietShop();
-  await hub.process({ id: 'deal', fields: { Name: 'x', OrderNumber__c: 'SO-1' } });
+  const accounts = sf.sobject('Account');
+  const create = async () => (await accounts.upsert({ Code__c: stored ?? 'acme' }, 'Code__c')).id;
+  let id = stored && (await create());
   const append = vi.spyOn(Stream.prototype, 'append').mockImplementationOnce(async function (events) {
     append.mockRestore();
-    await hub.publish({ id: 'deal', change: 'update', fields: { OrderNumber__c: 'SO-2' } });
+    id ??= await create();
+    await hub.publish({ id, change: 'update', fields: { Code__c: 'renamed' } }, 'Account');
     return this.append(events);
   });
-  const result = await sf.sobject('Opportunity').upsert({ OrderNumber__c: 'SO-1', Amount: 5 }, 'OrderNumber__c');
-  expect(result).toMatchObject({ id: 'deal', created: false });
-  expect(await hub.get(`${DEALS}/deal`)).toMatchObject({ OrderNumber__c: 'SO-2', Amount: 5 });
+  expect(await accounts.upsert({ Code__c: 'acme', Name: 'late' }, 'Code__c')).toMatchObject({ id, created: false });
+  expect(await accounts.retrieve(id)).toMatchObject({ Code__c: 'renamed', Name: 'late' });
 });
 
 test('an upsert finds a record that was published just before it, and lists several that have its key', async () => {

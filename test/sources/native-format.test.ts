@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { NativeFormat } from '../../src/sources/kafka/native.ts';
+import { withWriteBacks } from '../../src/subscriber/write-backs.ts';
 import { CIRCUMSTANCES, change, sourceOf } from './debezium-messages.ts';
 
 function reader(settings: object = {}) {
@@ -21,10 +22,26 @@ test("an event's own IDs and version are kept", () => {
   expect(event).toMatchObject({ eventId: 'mine', id: 'a', version: 3 });
 });
 
-test('a name in the map is unknown until it has come, and null when absent after that', () => {
-  const read = reader({ map: { Amount: 'total' } });
-  const partial = [{}, { total: 1 }, {}].map((fields) => read({ id: 'a', fields })?.origin.partial);
-  expect(partial).toEqual([true, undefined, undefined]);
+test.each(['Amount', 'total'])(
+  'a field is unknown until it has come as %s, and null when absent after that',
+  (name) => {
+    const read = reader({ map: name === 'Amount' ? {} : { Amount: name } });
+    const events = [{ Name: 'a' }, {}, { [name]: null }, {}].map((fields) => read({ id: 'a', fields }));
+    expect(events.map(({ fields, origin }) => [fields, origin.partial])).toEqual([
+      [{ Name: 'a' }, true],
+      [{ Name: null }, true],
+      [{ Amount: null }, undefined],
+      [{}, undefined],
+    ]);
+  },
+);
+
+test("while a field has never come, an update still clears nothing, and an upsert none of a listener's values", () => {
+  const read = reader();
+  read({ id: 'a', fields: { Name: 'first' } });
+  expect(read({ id: 'a', change: 'UPDATE', fields: {} })?.fields).toEqual({});
+  const stored = { fields: { Name: 'written' }, written: ['Name'], replayId: 1 };
+  expect(withWriteBacks(stored, read({ id: 'a', fields: {} }), []).fields).toEqual({ Name: 'written' });
 });
 
 test('a byte order mark makes no difference', () => {

@@ -1,14 +1,15 @@
-import type { Channel } from '../../model/channel.ts';
+import type { Channel, UniqueKey } from '../../model/channel.ts';
 import { SECOND } from '../../model/duration.ts';
 import { recordIdFor } from '../../model/ids.ts';
 import { Problem } from '../../model/problem.ts';
-import { unique } from '../../runtime/collections.ts';
+import { groupBy, unique } from '../../runtime/collections.ts';
 import { type Services, streamNamed } from '../../services/services.ts';
 import type { Reader } from '../../sql/database.ts';
 import { loadRecords } from '../../store/records.ts';
 import { endOfLog, whenSettled } from '../../subscriber/settled.ts';
 import { holdersOf } from '../../unicity/holders.ts';
 import type { IndexedKey } from '../../unicity/key-value.ts';
+import { type Owner, ownersOf } from '../../unicity/owners-of.ts';
 import { notFound, SalesforceError } from '../salesforce-error.ts';
 import { SeveralRecords } from './identifiers.ts';
 import { builtIndex } from './record-reader.ts';
@@ -38,16 +39,38 @@ async function derivedId(reader: Reader, table: Table, { channel, key, value }: 
   }
 }
 
+/** `owner` is the earliest record that has the write's value. */
 async function byKey(
   reader: Reader,
   table: Table,
   index: IndexedKey,
   write: Upsert,
+  owner: Owner | undefined,
 ): Promise<Target | SalesforceError> {
-  const holders = await holdersOf(reader, table, index, write.value, MOST_NAMED);
-  if (holders.size > 1) return new SeveralRecords(write.key, [...holders.keys()]);
-  for (const [id, stored] of holders) return { id, stored };
-  return write.mayCreate ? { id: await derivedId(reader, table, write) } : notFound();
+  if (!owner) return write.mayCreate ? { id: await derivedId(reader, table, write) } : notFound();
+  const ids = owner.holders > 1 ? [...(await holdersOf(reader, table, index, write.value, MOST_NAMED)).keys()] : [];
+  return ids.length > 1 ? new SeveralRecords(write.key, ids) : { id: owner.id, stored: owner.record };
+}
+
+/** Gives nothing while the key's index is being built. */
+async function byKeys(
+  reader: Reader,
+  table: Table,
+  key: UniqueKey,
+  upserts: readonly Upsert[],
+): Promise<Map<Write, Target | SalesforceError> | undefined> {
+  const index = await builtIndex(reader, table.id, key);
+  if (!index) return undefined;
+  const owners = await ownersOf(
+    reader,
+    table.id,
+    index,
+    upserts.map(({ value }) => value),
+  );
+  const targets = await Promise.all(
+    upserts.map((write) => byKey(reader, table, index, write, owners.get(write.value))),
+  );
+  return new Map(upserts.map((write, place) => [write, targets[place] as Target | SalesforceError]));
 }
 
 /** Gives nothing while an index that it needs is being built. */
@@ -56,21 +79,22 @@ async function lookUp(
   table: Table,
   writes: readonly Write[],
 ): Promise<(Target | SalesforceError)[] | undefined> {
-  const keys = unique(writes.flatMap((write) => (write.kind === 'upsert' ? write.key : [])));
-  const [records, ...indexes] = await Promise.all([
-    loadRecords(reader, table.id, unique(writes.flatMap((write) => ('id' in write ? write.id : [])))),
-    ...keys.map((key) => builtIndex(reader, table.id, key)),
-  ]);
-  if (indexes.includes(undefined)) return undefined;
-  return Promise.all(
-    writes.map((write) => {
-      if (write.kind === 'create') return {};
-      if (write.kind === 'upsert') return byKey(reader, table, indexes[keys.indexOf(write.key)] as IndexedKey, write);
-      const stored = records.get(write.id);
-      if (!stored) return notFound();
-      return stored.deleted ? isDeleted() : { id: write.id, stored };
-    }),
+  const upserts = groupBy(
+    writes.filter((write) => write.kind === 'upsert'),
+    ({ key }) => key,
   );
+  const [records, ...found] = await Promise.all([
+    loadRecords(reader, table.id, unique(writes.flatMap((write) => ('id' in write ? write.id : [])))),
+    ...Array.from(upserts, ([key, group]) => byKeys(reader, table, key, group)),
+  ]);
+  if (!found.every((targets) => targets !== undefined)) return undefined;
+  const upserted = new Map(found.flatMap((targets) => [...targets]));
+  return writes.map((write) => {
+    if (!('id' in write)) return upserted.get(write) ?? {};
+    const stored = records.get(write.id);
+    if (!stored) return notFound();
+    return stored.deleted ? isDeleted() : { id: write.id, stored };
+  });
 }
 
 /** The record that each write is for, once all that any node has logged for the object so far is applied. */

@@ -3,7 +3,7 @@ import type { Channel, UniqueKey } from '../../model/channel.ts';
 import type { Event, Origin } from '../../model/event.ts';
 import type { EventError } from '../../model/problem.ts';
 import type { StoredRecord } from '../../model/record.ts';
-import { isLockedTo } from '../../subscriber/write-backs.ts';
+import { isLockedTo, withoutKey } from '../../subscriber/write-backs.ts';
 import { publisherOf } from '../caller.ts';
 import { fieldError } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
@@ -91,14 +91,12 @@ export function eventOf(asker: Asker, write: Write, { id, stored }: Target): Eve
   const { kind, channel, fields } = write;
   const change = kind === 'delete' ? kind : stored ? 'update' : 'create';
   const writer = writerOf(asker, channel);
-  const origin: Origin = {
-    by: publisherOf(asker.caller),
-    writer,
-    merges: write.kind === 'upsert' && !stored ? write.key.fields[0] : undefined,
-  };
+  const key = write.kind === 'upsert' ? write.key.fields[0] : undefined;
+  const origin: Origin = { by: publisherOf(asker.caller), writer, merges: stored ? undefined : key };
   const reader = new EventReader(channel, origin, asker.hub.clock.now());
-  const event = reader.read({ change, id, fields }, 0);
-  if (!event) throw fieldError(channel, reader.errors[0] as EventError);
+  const read = reader.read({ change, id, fields }, 0);
+  if (!read) throw fieldError(channel, reader.errors[0] as EventError);
+  const event = stored && key ? { ...read, fields: withoutKey(read.fields, key) } : read;
 
   const refused =
     stored &&
@@ -107,13 +105,5 @@ export function eventOf(asker: Asker, write: Write, { id, stored }: Target): Eve
       return value !== undefined && value !== (stored.fields[field.name] ?? null) && isLockedTo(writer, field, stored);
     });
   if (refused) throw ownedFieldError(channel, refused.name, 'Nothing was saved.');
-  return write.kind === 'upsert' && stored ? withoutKey(event, write.key, stored) : event;
-}
-
-/** The key only found the record. Written again, it would undo a change of key that is logged in the meantime. */
-function withoutKey(event: Event, key: UniqueKey, stored: StoredRecord): Event {
-  const others = Object.entries(event.fields).filter(
-    ([name, value]) => !(key.fields.includes(name) && value === stored.fields[name]),
-  );
-  return { ...event, fields: Object.fromEntries(others) };
+  return event;
 }
