@@ -23,14 +23,16 @@ const deals = DEALS[options.records];
 const rig = new Rig(deals, Math.ceil(deals.count * options.scale));
 
 console.log(`The hub has ${formatFigure(rig.count)} ${options.records} records.\n`);
-console.log('| job | records | seconds | a second | peak MB |\n| --- | --: | --: | --: | --: |');
+console.log('| job | records | seconds | a second | CPU µs each | peak MB |\n| --- | --: | --: | --: | --: | --: |');
 try {
   for (const name of options.jobs ?? Object.keys(JOBS)) {
     const job = JOBS[name] as Job;
     if (options.cpuProf) rig.nodeFlags = ['--cpu-prof', `--cpu-prof-dir=${join(options.cpuProf, name)}`];
     const count = await job.run(rig);
-    const { seconds, megabytes } = rig.figures;
-    console.log(`| ${[job.title, ...[count, seconds, count / seconds, megabytes].map(formatFigure)].join(' | ')} |`);
+    const { seconds, cpu, megabytes } = rig.figures;
+    console.log(
+      `| ${[job.title, ...[count, seconds, count / seconds, (1000 * cpu) / count, megabytes].map(formatFigure)].join(' | ')} |`,
+    );
     await rig.clear();
   }
 } finally {

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { Pool } from 'undici';
 import { freePorts } from '../../test/services/free-ports.ts';
 import { ServerProcess } from '../../test/services/server-process.ts';
-import { peakMegabytes } from '../process-usage.ts';
+import { cpuMilliseconds, peakMegabytes } from '../process-usage.ts';
 import { SECRET } from '../publisher.ts';
 import { accountOf, DEALS_AN_ACCOUNT, type Deals, idOf } from './deals.ts';
 
@@ -77,7 +77,7 @@ export class Rig {
   private readonly hubs: Hub[] = [];
   private stock?: Hub;
   nodeFlags: string[] = [];
-  figures = { seconds: Number.NaN, megabytes: Number.NaN };
+  figures = { seconds: Number.NaN, cpu: Number.NaN, megabytes: Number.NaN };
 
   constructor(
     readonly deals: Deals,
@@ -87,9 +87,11 @@ export class Rig {
 
   /** Times the work, and notes the most memory that the hub has had by its end. */
   async measure(hub: Hub, work: () => Promise<unknown>): Promise<void> {
-    const started = performance.now();
+    const { pid } = hub.process;
+    const [started, cpu] = [performance.now(), cpuMilliseconds(pid)];
     await work();
-    this.figures = { seconds: (performance.now() - started) / 1000, megabytes: peakMegabytes(hub.process.pid) };
+    const seconds = (performance.now() - started) / 1000;
+    this.figures = { seconds, cpu: cpuMilliseconds(pid) - cpu, megabytes: peakMegabytes(pid) };
   }
 
   async start(settings: object = {}, stock?: Hub): Promise<Hub> {

@@ -17,7 +17,7 @@ import { FieldMaps } from './field-map.ts';
 import { SourceAlarms } from './source-alarms.ts';
 import type { Reading, Understood } from './source-type.ts';
 
-const APPEND = { count: 4000, bytes: 4 * 1024 * 1024 };
+const APPEND = { count: 2000, bytes: 2 * 1024 * 1024 };
 
 /** A source's way into the hub. It saves a position only after the log has what lies before it, and only as the owner. */
 export class SourceIntake {

@@ -11,11 +11,11 @@ import { type Outcome, orRefusal, save, wasCreated } from '../records/save.ts';
 import { creating, type Given, updating, upserting, type Write } from '../records/write.ts';
 import { withinLimit } from '../refusals.ts';
 import { SalesforceError } from '../salesforce-error.ts';
-import type { SoapCall, SoapRequest } from './call.ts';
-import { elements, textOf, xmlSafe } from './xml.ts';
 import { query, queryMore } from '../soql/query.ts';
+import type { SoapCall, SoapRequest } from './call.ts';
 import { readSObject } from './read-sobjects.ts';
 import { pageXml, recordXml } from './record-xml.ts';
+import { elements, textOf, xmlSafe } from './xml.ts';
 
 const idsIn = ({ call }: SoapRequest): string[] => childrenNamed(call, 'ids').map(({ text }) => text);
 

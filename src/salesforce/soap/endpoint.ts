@@ -1,12 +1,12 @@
 import { XSD_NAMESPACE } from '../../delivery/outbound-message/contract.ts';
+import { readBody } from '../../ingest/read-body.ts';
 import { shown } from '../../model/values.ts';
 import { childNamed } from '../../model/xml-tree.ts';
-import { readBody } from '../../ingest/read-body.ts';
 import { type Exchange, reply } from '../exchange.ts';
 import { soapLogin } from '../login/soap-login.ts';
 import { asSalesforceError, notFound, SalesforceError } from '../salesforce-error.ts';
-import { RECORD_CALLS } from './calls.ts';
 import type { SoapRequest } from './call.ts';
+import { RECORD_CALLS } from './calls.ts';
 import { elements, parseXml, xmlSafe } from './xml.ts';
 
 const PATH = /^\/services\/Soap\/([uc])\/(\d+(?:\.\d+)?)(?:[/?]|$)/;

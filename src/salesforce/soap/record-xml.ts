@@ -1,11 +1,11 @@
 import { RECORD_ID } from '../../config/destination.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
 import type { Value } from '../../model/values.ts';
-import type { SoapRequest } from './call.ts';
-import { elements } from './xml.ts';
 import type { Page, ShownRow } from '../soql/pages.ts';
 import type { Selection } from '../soql/plan.ts';
 import { valueIn } from '../soql/shape.ts';
+import type { SoapRequest } from './call.ts';
+import { elements } from './xml.ts';
 
 type Api = SoapRequest['api'];
 

@@ -17,7 +17,8 @@ export function parseXml(xml: string): XmlNode {
 }
 
 /** The text of a child element, which is empty if there is none. */
-export const textOf = (parent: XmlNode | undefined, name: string): string => childNamed(parent, name)?.text.trim() ?? '';
+export const textOf = (parent: XmlNode | undefined, name: string): string =>
+  childNamed(parent, name)?.text.trim() ?? '';
 
 /** An attribute under any prefix, since each client picks its own: `xsi:type` is `type`. */
 export function attributeNamed({ attributes }: XmlNode, name: string): string | undefined {

@@ -2,7 +2,7 @@ import type { Position } from '../../store/sources.ts';
 import type { SourceIntake } from '../source-intake.ts';
 import type { Reading } from '../source-type.ts';
 
-const MOST = { messages: 8000, bytes: 8 * 1024 * 1024 };
+const MOST = { messages: 2000, bytes: 2 * 1024 * 1024 };
 
 /** What has been read from one broker and is not yet saved. One load is filled while the one before goes to the log. */
 export class Haul {

@@ -18,7 +18,7 @@ export interface KafkaMessage {
 
 type KeptBytes = string | { base64: string } | null;
 
-const utf8 = new TextDecoder('utf-8', { fatal: true });
+const utf8 = new TextDecoder();
 
 /** `what` is the key, the value or a header. */
 export function textOf(bytes: Buffer, what: string): string {

@@ -13,7 +13,7 @@ import { type Interpreter, lifeOf } from './interpreter.ts';
 import { PartitionPositions } from './partition-positions.ts';
 import type { Layout, Partition, SourceTopic } from './source-topic.ts';
 
-const FETCH = { maxWaitTime: SECOND, maxBytes: 4 * 1024 * 1024, partitionBytes: 2 * 1024 * 1024 };
+const FETCH = { maxWaitTime: SECOND, maxBytes: 2 * 1024 * 1024, partitionBytes: 1024 * 1024 };
 const LAYOUT_CHECK = 3 * SECOND;
 const WAITING_PAUSE = 50;
 
