@@ -2,6 +2,7 @@ import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel, Field, UniqueKey } from '../../model/channel.ts';
 import { type FieldTypeName, readValue } from '../../model/field-types.ts';
 import { asSalesforceId } from '../../model/salesforce-id.ts';
+import { storedId } from '../../model/stored-id.ts';
 import { InvalidValue, shown, type Value } from '../../model/values.ts';
 import { keyValue } from '../../unicity/key-value.ts';
 import { SalesforceError } from '../salesforce-error.ts';
@@ -23,11 +24,6 @@ export function valueFor({ name, type }: { name: string; type: FieldTypeName }, 
   } catch (error) {
     throw error instanceof InvalidValue ? new SalesforceError(400, code, `${name} ${error.message}.`, [name]) : error;
   }
-}
-
-/** The form in which the object keeps an ID. Salesforce's IDs have a short form too. */
-export function storedId({ idStyle }: Channel, id: string): string {
-  return (idStyle === 'salesforce' && asSalesforceId(id)) || id;
 }
 
 /** The forms in which a child may hold its parent's stored ID. */

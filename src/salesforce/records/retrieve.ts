@@ -33,7 +33,7 @@ export async function retrieve(
   const rows = new Map<string, Row>();
   let bytes = 0;
   for await (const run of (await RecordReader.open(hub, shape.channel)).byIds(ids)) {
-    for (const row of run.map((found) => shape.narrow(found))) {
+    for (const row of shape.narrow(run)) {
       rows.set(row.id, row);
       bytes += weightOf(row.record.fields);
     }

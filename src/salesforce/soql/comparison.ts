@@ -1,12 +1,13 @@
 import type { ConditionWithValueQuery, LiteralType } from '@jetstreamapp/soql-parser-js';
 import type { Config } from '../../config/config.ts';
 import { RECORD_ID } from '../../config/destination.ts';
+import { storedId } from '../../model/stored-id.ts';
 import type { Value } from '../../model/values.ts';
 import { compileExpression } from '../../rules/formula/compile.ts';
 import type { Expression } from '../../rules/formula/expression.ts';
 import { formulaType, storedValueReader } from '../../rules/formula/fields.ts';
 import { lowerCase } from '../../unicity/key-value.ts';
-import { idForms, storedId } from '../records/identifiers.ts';
+import { idForms } from '../records/identifiers.ts';
 import { badFilter, likeTest, literalValue } from './literals.ts';
 import { unsupported } from './parse.ts';
 import type { Column, Row } from './shape.ts';

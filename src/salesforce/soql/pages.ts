@@ -1,16 +1,18 @@
 import type { Channel } from '../../model/channel.ts';
 import { weightOf } from '../../model/event.ts';
+import { storedId } from '../../model/stored-id.ts';
 import { groupBy } from '../../runtime/collections.ts';
 import type { Asker } from '../records/access.ts';
-import { storedId } from '../records/identifiers.ts';
 import { RecordReader } from '../records/record-reader.ts';
 import type { KeptResult } from './kept-result.ts';
 import type { ChildList, Plan, Selection } from './plan.ts';
 import { childrenRoute, type Route } from './routes.ts';
-import { matches, PAGE_BYTES, search } from './search.ts';
+import { HELD_BYTES, matches, search } from './search.ts';
 import type { Row } from './shape.ts';
 
 export const LARGEST_BATCH = 2000;
+/** About the most that one answer holds. */
+const PAGE_BYTES = 2 * 1024 * 1024;
 /** How many records have their parents and children fetched together. */
 const STEP = 500;
 
@@ -54,7 +56,7 @@ async function childPages(asker: Asker, parent: Channel, list: ChildList, parent
   for await (const run of matches(asker.hub, plan, routeTo(parents))) {
     children.push(...run);
     for (const child of run) bytes += sizeOf(child);
-    if (bytes > PAGE_BYTES) return childPages(asker, parent, list, parents.slice(0, Math.ceil(parents.length / 4)));
+    if (bytes > HELD_BYTES) return childPages(asker, parent, list, parents.slice(0, Math.ceil(parents.length / 4)));
   }
   const sorted = order
     ? children
@@ -63,7 +65,7 @@ async function childPages(asker: Asker, parent: Channel, list: ChildList, parent
         .map(({ row }) => row)
     : children;
   const byParent = groupBy(sorted, ({ record }) => storedId(parent, String(record.fields[field.name])));
-  const lists = parents.map(({ id }) => byParent.get(id)?.slice(offset, offset + limit) ?? []);
+  const lists = parents.map(({ id }) => plan.shape.narrow(byParent.get(id)?.slice(offset, offset + limit) ?? []));
   await plan.shape.attachParents(asker.hub, lists.flat());
   return lists.map((rows) => ({ selection: plan, total: rows.length, rows }));
 }
@@ -71,7 +73,7 @@ async function childPages(asker: Asker, parent: Channel, list: ChildList, parent
 /** The first of the rows with their parents and children, a step at a time. */
 async function* completed(asker: Asker, plan: Plan, all: readonly Row[]): AsyncGenerator<ShownRow[]> {
   for (let start = 0, step = STEP; start < all.length; ) {
-    let rows = all.slice(start, start + step);
+    let rows = plan.shape.narrow(all.slice(start, start + step));
     const lists: Page[][] = [];
     for (const list of plan.childLists) {
       const pages = await childPages(asker, plan.shape.channel, list, rows);

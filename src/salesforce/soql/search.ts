@@ -7,8 +7,8 @@ import type { Route } from './routes.ts';
 import type { Row } from './shape.ts';
 import { sortedIds } from './sort.ts';
 
-/** About the most that one answer holds. */
-export const PAGE_BYTES = 8 * 1024 * 1024;
+/** About the most of whole records that a query holds. As objects, those of many short fields take four times this. */
+export const HELD_BYTES = 4 * 1024 * 1024;
 
 export async function* matches(
   hub: Services,
@@ -59,7 +59,7 @@ export async function search(
         rows?.set(row.id, row);
         bytes += weightOf(row.record.fields);
       }
-      if (bytes > PAGE_BYTES) rows = undefined;
+      if (bytes > HELD_BYTES) rows = undefined;
       yield run;
     }
   }

@@ -2,11 +2,12 @@ import { RECORD_ID } from '../../config/destination.ts';
 import type { Channel, Field } from '../../model/channel.ts';
 import { Names } from '../../model/names.ts';
 import { isKnown, type RecordState } from '../../model/record.ts';
+import { storedId } from '../../model/stored-id.ts';
 import type { Value } from '../../model/values.ts';
 import { unique } from '../../runtime/collections.ts';
 import type { Services } from '../../services/services.ts';
 import { type Asker, requireAccess } from '../records/access.ts';
-import { fieldNamed, storedId } from '../records/identifiers.ts';
+import { fieldNamed } from '../records/identifiers.ts';
 import { RecordReader } from '../records/record-reader.ts';
 import { parentsOf, type Relationship, readable } from '../records/relationships.ts';
 import { SalesforceError } from '../salesforce-error.ts';
@@ -54,6 +55,8 @@ export class Shape {
   /** In the order in which they were first named. */
   readonly members = new Set<Field | Link>();
   readonly links: Link[] = [];
+  /** The names of the object's fields that it reads, for themselves or to reach a parent. */
+  private readonly ownFields = new Set<string>();
 
   constructor(
     private readonly asker: Asker,
@@ -67,6 +70,7 @@ export class Shape {
     if (rest.length === 0) {
       const field = fieldNamed(this.channel, name);
       this.members.add(field);
+      if (field !== RECORD_ID) this.ownFields.add(field.name);
       return { field, shape: this, read: (row) => valueIn(row, field) };
     }
     const link = this.link(name);
@@ -80,12 +84,14 @@ export class Shape {
     };
   }
 
-  /** The row with only what the shape needs, so that it is cheap to hold. */
-  narrow({ id, record }: Row): Row {
-    const names = [...this.members].map((member) => ('shape' in member ? member.field : member).name);
-    const known = names.filter((name) => name in record.fields);
-    const fields = Object.fromEntries(known.map((name) => [name, record.fields[name] as Value]));
-    return { id, record: { fields, incomplete: record.incomplete } };
+  /** The rows with only what the shape needs, so that they are cheap to hold. */
+  narrow(rows: readonly Row[]): Row[] {
+    return rows.map(({ id, record }) => {
+      if (this.ownFields.size === this.channel.fields.all.length) return { id, record };
+      const fields: Record<string, Value> = {};
+      for (const name of this.ownFields) if (name in record.fields) fields[name] = record.fields[name] as Value;
+      return { id, record: { fields, incomplete: record.incomplete } };
+    });
   }
 
   async attachParents(hub: Services, rows: readonly Row[]): Promise<void> {
@@ -97,7 +103,7 @@ export class Shape {
       const parents = new Map<string | null, Row>();
       const records = await RecordReader.open(hub, link.channel);
       for await (const run of records.byIds(unique(ids.filter((id) => typeof id === 'string')))) {
-        for (const found of run) parents.set(found.id, link.shape.narrow(found));
+        for (const parent of link.shape.narrow(run)) parents.set(parent.id, parent);
       }
       await link.shape.attachParents(hub, [...parents.values()]);
       for (const [index, row] of rows.entries()) {
@@ -115,6 +121,7 @@ export class Shape {
     const link = { ...relationship, shape: new Shape(this.asker, relationship.channel) };
     this.links.push(link);
     this.members.add(link);
+    this.ownFields.add(link.field.name);
     return link;
   }
 }
