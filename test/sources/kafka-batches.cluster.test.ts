@@ -8,7 +8,7 @@ import { eventually } from '../support/eventually.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 import { change } from './debezium-messages.ts';
-import { alerts, untilShop, upstreamTopic } from './upstream-topic.ts';
+import { alerts, deal, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 let kafka: KafkaCluster;
 
@@ -25,7 +25,7 @@ beforeAll(async () => {
 });
 afterAll(() => kafka?.close());
 
-const deal = (id: string, Name: string) => JSON.stringify({ id, fields: { Name } });
+const dealJson = (id: string, name: string) => JSON.stringify(deal(id, name));
 
 /** The headers of the batches that the broker has. */
 async function storedBatches(topic: string) {
@@ -46,7 +46,7 @@ test("batches that Java's producer compressed are read, with each codec", async 
   const names = (codec: string) => Array.from({ length: 2000 }, (_, index) => `${codec} ${index} ${'é'.repeat(80)}`);
   const script = codecs.flatMap((codec) => [
     [codec, 'open', 'compression.type', codec, 'batch.size', '900000', 'linger.ms', '5000'],
-    ...names(codec).map((name, index) => [codec, 'send', topic.name, 'key', deal(`${codec}${index}`, name)]),
+    ...names(codec).map((name, index) => [codec, 'send', topic.name, 'key', dealJson(`${codec}${index}`, name)]),
     [codec, 'flush'],
   ]);
   await produceWithJava(kafka.brokers, script, scratchFolder());
@@ -60,7 +60,7 @@ test("batches that Java's producer compressed are read, with each codec", async 
 test('only committed transactions are read', async () => {
   const topic = await upstreamTopic({ brokers: kafka.brokers });
   const send = (producer: string, name: string) => [
-    [producer, 'send', topic.name, 'key', deal('a', name)],
+    [producer, 'send', topic.name, 'key', dealJson('a', name)],
     [producer, 'flush'],
   ];
   const script = [

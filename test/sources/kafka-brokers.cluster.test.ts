@@ -4,7 +4,7 @@ import { type KafkaCluster, startKafka } from '../services/kafka.ts';
 import { orders } from '../support/configs.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
-import { alerts, untilShop, upstreamTopic } from './upstream-topic.ts';
+import { alerts, deal, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 const saslPorts = await freePorts(3);
 const sasl = { mechanism: 'plain', username: 'hub', password: 'a-long-secret-phrase' };
@@ -37,7 +37,7 @@ test('a refused login shows in status, without the password', async () => {
 test('partitions on three brokers are read once each, also after the one that the config names has gone', async () => {
   const topic = await upstreamTopic({ brokers: kafka.brokers.toReversed(), partitions: 6 });
   const round = (Name: string) =>
-    topic.send(...[0, 1, 2, 3, 4, 5].map((partition) => ({ partition, value: { id: partition, fields: { Name } } })));
+    topic.send(...[0, 1, 2, 3, 4, 5].map((partition) => ({ partition, value: deal(partition, Name) })));
   const listener = await startListener();
   const hub = await startTestHub(orders(listener.url, { sources: topic.sources({ brokers, sasl }) }));
   await round('before');

@@ -9,10 +9,7 @@ import { eventually } from '../support/eventually.ts';
 import { startListener } from '../support/recording-listener.ts';
 import { startTestHub } from '../support/test-hub.ts';
 import { change, UNCHANGED } from './debezium-messages.ts';
-import { alerts, shopStatus, untilShop, upstreamTopic } from './upstream-topic.ts';
-
-const deal = (id: string, Name: string, more: object = {}) => ({ id, fields: { Name, ...more } });
-const WITHOUT = ['StageName', 'Amount', 'OrderNumber__c'];
+import { alerts, deal, shopStatus, untilShop, upstreamTopic } from './upstream-topic.ts';
 
 async function setUp(source: object = {}, { partitions = 1, ...settings }: Record<string, unknown> = {}) {
   const topic = await upstreamTopic({ partitions: partitions as number });
@@ -24,7 +21,7 @@ async function setUp(source: object = {}, { partitions = 1, ...settings }: Recor
 
 describe('a topic of native events', () => {
   test('is read from its earliest retained event, on an embedded hub too, and goes on after a restart', async () => {
-    const { topic, listener, start } = await setUp({ without: WITHOUT }, { kafka: undefined, database: undefined });
+    const { topic, listener, start } = await setUp({}, { kafka: undefined, database: undefined });
     await topic.put(deal('a', 'trimmed'), deal('a', 'one', { undeclared: 1 }), null);
     await topic.trim(1);
     const hub = await start();
@@ -36,9 +33,20 @@ describe('a topic of native events', () => {
     expect(await alerts(hub, 'source-gap')).toEqual([]);
   });
 
+  test('holds what needs a field that has never come, and takes it for null once it has', async () => {
+    const { topic, listener, start } = await setUp({ without: ['Amount', 'OrderNumber__c'] });
+    await topic.put({ id: 'a', fields: { Name: 'misnamed', stage_name: 'Won' } });
+    const hub = await start();
+    await untilShop(hub, { taken: 1, missing: ['Opportunity.StageName'] });
+    expect(await hub.messages()).toMatchObject([{ state: 'held', reason: expect.stringContaining('StageName') }]);
+    await topic.put(deal('b', 'whole'), { id: 'c', fields: { Name: 'sparse' } });
+    await untilShop(hub, { taken: 3, missing: [] });
+    expect(listener.values('Name')).toEqual(['whole', 'sparse']);
+  });
+
   test('has no second effect when it is read again', async () => {
     const { topic, listener, start } = await setUp();
-    await topic.put({ fields: { Name: 'no ID' } }, deal('a', 'one'), deal('a', 'two'));
+    await topic.put({ fields: deal('', 'no ID').fields }, deal('a', 'one'), deal('a', 'two'));
     const hub = await start();
     await untilShop(hub, { taken: 3 });
     await hub.stop();
@@ -189,7 +197,7 @@ describe('an event that cannot be read', () => {
 
   test('fills in, when it is overtaken, the fields that the record still lacks', async () => {
     const { topic, listener, config, start } = await setUp();
-    await topic.put(deal('a', 'old', { Amount: 'much' }), { ...deal('a', 'new'), change: 'update' });
+    await topic.put(deal('a', 'old', { Amount: 'much' }), { id: 'a', change: 'update', fields: { Name: 'new' } });
     const hub = await start();
     await untilShop(hub, { taken: 1, unread: 1 });
     expect(listener.accepted).toEqual([]);

@@ -71,6 +71,11 @@ export async function upstreamTopic({
   return topic;
 }
 
+/** A native event that names every field of the tests' Opportunity. */
+export function deal(id: string | number, Name: string, more: object = {}) {
+  return { id, fields: { Name, StageName: null, Amount: null, OrderNumber__c: null, ...more } };
+}
+
 export async function shopStatus(hub: HubClient) {
   return (await hub.get('/v1/sources')).sources[0];
 }
