@@ -1,14 +1,17 @@
 // A program on either side of the hub, written with postrider/client. It ends once it has dealt with so many rows.
 import { createReadStream } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { openInbox, Publisher, startListener, startSubscriber } from '../../dist/client/index.js';
 
 const [role, rows, url, secret, port] = process.argv.slice(2);
 
 async function publish() {
   async function* events() {
-    for await (const line of createInterface({ input: createReadStream('rows.ndjson') })) {
-      yield { fields: JSON.parse(line) };
+    // readline would read a thousand lines ahead, however long they are.
+    let rest = '';
+    for await (const chunk of createReadStream('rows.ndjson', 'utf8')) {
+      const lines = (rest + chunk).split('\n');
+      rest = lines.pop();
+      for (const line of lines) yield { fields: JSON.parse(line) };
     }
   }
   return new Publisher({ url, secret }).publishAll('Opportunity', events());

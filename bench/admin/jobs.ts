@@ -110,12 +110,16 @@ async function restore(stage: Stage): Promise<void> {
 
 async function requeue(stage: Stage): Promise<void> {
   const { rows } = stage.setting;
-  stage.tally.expect(rows);
   await stage.startHub();
   await stage.cli('destinations', 'pause', DESTINATION);
   await stage.time('`messages requeue --all`, while paused', async () =>
     equal((await stage.cli('messages', 'requeue', '--all', '--yes')).count, rows),
   );
+}
+
+async function redeliver(stage: Stage): Promise<void> {
+  stage.tally.expect(stage.setting.rows);
+  await stage.startHub();
   await stage.time('delivering those', async () => {
     await stage.hub.call('resumeDestination', { name: DESTINATION });
     await stage.tally.complete();
@@ -145,6 +149,7 @@ export const JOBS: Record<string, (stage: Stage) => Promise<void>> = {
   backup: backUp,
   restore,
   requeue,
+  redeliver,
   publisher: client('publisher', "the client's `publishAll`"),
   listener: client('listener', "the client's listener and inbox"),
   subscriber: client('subscriber', "the client's subscriber and inbox"),

@@ -27,7 +27,8 @@ export function publicState(state: Parked['state']): MessageState {
 }
 
 const SCAN = 5000;
-const RUN: SizeLimit = { count: 5000, bytes: 2 * 1024 * 1024 };
+/** Larger runs outlive the young generation, and collecting them then takes longer than reading them. */
+const RUN: SizeLimit = { count: 2000, bytes: 512 * 1024 };
 const ascending = (a: number, b: number): number => a - b;
 
 /** Finds one outbox's messages, whether they have a row or their state follows from the cursor. */

@@ -15,8 +15,8 @@ import { Audience, type Verdict } from './audience.ts';
 import { TableRows } from './table-rows.ts';
 import { type Locked, Target } from './target.ts';
 
-/** Small enough that the channel's events go on between steps. */
-const STEP = { count: 2000, bytes: 8 * 1024 * 1024 };
+/** Small enough that the channel's events go on between steps, and that a step's records are soon collected. */
+const STEP = { count: 2000, bytes: 1024 * 1024 };
 const EXAMPLES_OF_A_KIND = 10;
 
 /** Ends a send for good. Any other error is the hub's own, after which the send goes on from its last step. */
@@ -60,7 +60,7 @@ export class SendRun {
   }
 
   private async fromRecords(): Promise<void> {
-    for (let limit = 50, more = true; more && this.active; ) {
+    for (let limit = 10, more = true; more && this.active; ) {
       await this.step(async (tx, { channel, keys }) => {
         const records = [...(await recordsAfter(tx, channel.id, this.send.position, limit))];
         const bytes = records.reduce((sum, [, record]) => sum + weightOf(record.fields), 1);
