@@ -10,7 +10,6 @@ import { SECRET } from '../publisher.ts';
 import { DESTINATION, type Stage } from './stage.ts';
 
 const CLIENT = fileURLToPath(new URL('client.js', import.meta.url));
-const SEND_ALL = ['send', DESTINATION, '--where', 'TRUE'];
 
 async function writeRows({ setting }: Stage, file: string, header: string, line: (row: object) => string) {
   function* lines(): Generator<string> {
@@ -28,32 +27,46 @@ async function countLines(file: string): Promise<number> {
   return lines;
 }
 
-async function publish(stage: Stage): Promise<void> {
-  const { shape, rows } = stage.setting;
-  const header = `Id,${Object.keys(shape.make(0))}\n`;
+async function writeCsv(stage: Stage): Promise<void> {
+  const header = `Id,${Object.keys(stage.setting.shape.make(0))}\n`;
   await writeRows(stage, 'rows.csv', header, (row) => `${randomUUID()},${Object.values(row)}`);
-  await stage.startHub();
+}
+
+async function snapshot(stage: Stage): Promise<void> {
+  await writeCsv(stage);
+  await stage.startHub({}, 'loaded');
   await stage.time('`publish --snapshot` of a CSV file with random IDs', async () => {
-    equal((await stage.cli('publish', 'Opportunity', 'rows.csv', '--snapshot')).published, rows);
+    equal((await stage.cli('publish', 'Opportunity', 'rows.csv', '--snapshot')).published, stage.setting.rows);
     await stage.until('pending', 0);
   });
 }
 
 async function send(stage: Stage): Promise<void> {
   stage.tally.expect(stage.setting.rows);
-  await stage.startHub();
+  await stage.startHub({}, 'loaded');
   await stage.time('`send --where TRUE`, until delivered', async () => {
-    await stage.cli(...SEND_ALL);
+    await stage.cli('send', DESTINATION, '--where', 'TRUE');
     await stage.tally.complete();
   });
   await stage.until('pending', 0);
 }
 
+/** A send would make the messages in the order of their records' IDs, which is the easy case for every index. */
+async function publish(stage: Stage): Promise<void> {
+  await writeCsv(stage);
+  await stage.startHub();
+  await stage.hub.call('pauseDestination', { name: DESTINATION });
+  await stage.time('`publish` of such a file, with a message for each row', async () => {
+    await stage.cli('publish', 'Opportunity', 'rows.csv');
+    await stage.until('pending', stage.setting.rows);
+  });
+}
+
 async function die(stage: Stage): Promise<void> {
   const retry = { first: '100ms', max: '100ms', deadline: '200ms' };
   await stage.startHub({ url: `http://127.0.0.1:${stage.sparePort}/`, retry });
-  await stage.time('the same to a destination that is down, until dead', async () => {
-    await stage.cli(...SEND_ALL);
+  await stage.time('an outage that makes them dead letters', async () => {
+    await stage.hub.call('resumeDestination', { name: DESTINATION });
     await stage.until('dead', stage.setting.rows);
   });
 }
@@ -79,9 +92,14 @@ async function screens(stage: Stage): Promise<void> {
   await time('causes', 'groupMessages', {}, ({ groups }) => groups[0]?.count === rows);
   await time('a page of dead letters', 'listMessages', dead, ({ total }) => total === rows);
   await time('1,000 of them', 'listMessages', { ...dead, limit: 1000 }, ({ total }) => total === rows);
-  await time('the oldest message', 'showMessage', { id }, ({ requests }) => requests.length === 1);
-  await time("a record's trace", 'traceRecord', { record }, ({ records }) => records[0]?.messages.length === 2);
-  await time('a page of events', 'listEvents', { name: 'Opportunity', after: rows - 25, limit: 25 }, Boolean);
+  await time('the oldest message', 'showMessage', { id }, ({ requests }) => requests.length > 0);
+  await time("a record's trace", 'traceRecord', { record }, ({ records }) => records[0]?.messages.length === 1);
+  await time(
+    'a page of events',
+    'listEvents',
+    { name: 'Opportunity', after: rows - 25, limit: 25 },
+    ({ events }) => events.length === 25,
+  );
   await time('a search', 'listMessages', { ...dead, search: nameOf(rows >> 1) }, ({ total }) => total === 1);
 }
 
@@ -141,8 +159,9 @@ function client(role: string, title: string): (stage: Stage) => Promise<void> {
 }
 
 export const JOBS: Record<string, (stage: Stage) => Promise<void>> = {
-  publish,
+  snapshot,
   send,
+  publish,
   die,
   screens,
   export: exportDead,

@@ -11,23 +11,19 @@ import { filters } from './messages.ts';
 import { operation, textStream } from './operation.ts';
 
 const PAGE = 500;
-const TEXTS = ['id', 'destination', 'record', 'state', 'code', 'reason', 'change', 'waitsFor'] as const;
-const NUMBERS = ['attempts', 'replayId'] as const;
-const TIMES = ['createdAt', 'nextAttemptAt', 'deadline'] as const;
+const COLUMNS = [
+  ...(['id', 'destination', 'record', 'state', 'code', 'reason', 'change', 'waitsFor'] as const),
+  ...(['attempts', 'replayId', 'createdAt', 'nextAttemptAt', 'deadline'] as const),
+];
 
-type Row = (Value | Date)[];
-
-function rowOf(view: MessageView, values: string): Row {
-  const row: Row = [];
-  for (const name of TEXTS) row.push(view[name]);
-  for (const name of NUMBERS) row.push(view[name]);
-  for (const name of TIMES) row.push(view[name] === null ? null : new Date(view[name]));
+function rowOf(view: MessageView, values: string): Value[] {
+  const row: Value[] = COLUMNS.map((name) => view[name]);
   row.push(values);
   return row;
 }
 
 /** Each page is a read of its own, so that a slow download holds nothing in the store. */
-async function* pagesOf({ db, config, clock }: Services, { outbox, filter }: OutboxFilter): AsyncGenerator<Row[]> {
+async function* pagesOf({ db, config, clock }: Services, { outbox, filter }: OutboxFilter): AsyncGenerator<Value[][]> {
   for (let after: number | undefined = 0; after !== undefined; ) {
     const start: number = after;
     yield await db.read(async (reader) => {
@@ -43,7 +39,7 @@ async function* pagesOf({ db, config, clock }: Services, { outbox, filter }: Out
 
 async function* csvOf(hub: Services, reached: readonly OutboxFilter[]): AsyncGenerator<string> {
   const { CSV_START, csvLines } = await import('../model/csv.ts');
-  yield CSV_START + csvLines([[...TEXTS, ...NUMBERS, ...TIMES, 'fields']]);
+  yield CSV_START + csvLines([[...COLUMNS, 'fields']]);
   for (const target of reached) {
     // The store reads the next page while this one is written.
     for await (const rows of Readable.from(pagesOf(hub, target), { highWaterMark: 1 })) yield csvLines(rows);
