@@ -24,6 +24,8 @@ const dialect: WarehouseDialect = {
     date: 'DATE',
     datetime: 'TIMESTAMP',
   },
+  // The stage is in the hub's own memory.
+  fullStage: { count: 50_000, bytes: 16_000_000 },
   columnsView: () => 'information_schema.columns',
   rowsOfJson: (width) => {
     const cells = Array.from({ length: width }, (_, index) => `r[${index + 1}]`);

@@ -26,6 +26,7 @@ export const snowflakeDialect: WarehouseDialect = {
     date: 'DATE',
     datetime: 'TIMESTAMP_NTZ',
   },
+  fullStage: { count: 250_000, bytes: 128_000_000 },
   columnsView: (database) => `${database ? `${quoted(database.toUpperCase())}.` : ''}INFORMATION_SCHEMA.COLUMNS`,
   rowsOfJson: (width) => {
     const cells = Array.from({ length: width }, (_, index) => `r.value[${index}]::VARCHAR`);

@@ -5,8 +5,6 @@ import { query, type Row, type Session } from './warehouse.ts';
 
 /** Snowflake cannot retry a statement of more than 1 MB, and its driver escapes the rows' JSON once more. */
 const UPLOAD = { count: Number.POSITIVE_INFINITY, bytes: 700_000 };
-/** A merge may scan the whole table, so it is worth waiting for this much. */
-const FULL = { rows: 250_000, bytes: 128_000_000 };
 
 /** A temporary table of text columns, named C0, C1 and so on, that rows are sent to in bulk. */
 export class Stage {
@@ -22,7 +20,8 @@ export class Stage {
   ) {}
 
   get full(): boolean {
-    return this.rows >= FULL.rows || this.bytes >= FULL.bytes;
+    const { count, bytes } = this.session.dialect.fullStage;
+    return this.rows >= count || this.bytes >= bytes;
   }
 
   async add(rows: readonly Row[]): Promise<void> {

@@ -1,4 +1,5 @@
 import type { FieldTypeName } from '../model/field-types.ts';
+import type { SizeLimit } from '../runtime/collections.ts';
 
 /** Every value travels as text, so that no driver rounds a number or shifts a time. */
 export type Row = readonly (string | null)[];
@@ -21,6 +22,8 @@ export interface TablePath {
 /** All that differs between DuckDB's SQL and Snowflake's. The functions take and give SQL expressions. */
 export interface WarehouseDialect {
   readonly types: Readonly<Record<FieldTypeName, string>>;
+  /** How much waits for one merge, which may scan the whole table. */
+  readonly fullStage: SizeLimit;
   /** The view that lists the columns of a database, or of the session's own. */
   columnsView(database: string | undefined): string;
   /** A query of `width` text columns over one parameter, which is a JSON array of rows. */

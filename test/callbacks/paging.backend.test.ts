@@ -74,6 +74,17 @@ test('records too large to sort or to send at once still come whole and in order
   );
 });
 
+test('a sort of many pieces merges them all, with ties by ID', async () => {
+  const { hub } = await startQuietShop();
+  const rows = scattered(3000).map((n) => ({ id: `${1000 + n}`, fields: { Name: `${n % 7}`.padEnd(5000, 'x') } }));
+  for (let start = 0; start < rows.length; start += 1000) await hub.publish(rows.slice(start, start + 1000), 'Account');
+  await hub.idle();
+  const pages = await pagesFrom(hub, await first(hub, 'SELECT Id FROM Account ORDER BY Name DESC'));
+  const sorted = range(3000).sort((a, b) => (b % 7) - (a % 7) || a - b);
+  expect(valuesIn(pages, 'Id')).toEqual(sorted.map((n) => `${1000 + n}`));
+  expect(pages).toHaveLength(2);
+});
+
 test('a long child list has pages of its own', async () => {
   const { hub } = await startQuietShop();
   await hub.publish(['a', 'b', 'c'].map((id) => ({ id, fields: { Name: id } })));

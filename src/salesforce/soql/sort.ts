@@ -4,8 +4,8 @@ import type { Order, SortEntry } from './order.ts';
 import type { Row } from './shape.ts';
 
 /** What is sorted in memory. More is sorted in pieces, which wait in the store to be merged. */
-const MOST_BYTES = 16 * 1024 * 1024;
-const PAGE = { count: 2000, bytes: 256 * 1024 };
+const MOST_BYTES = 4 * 1024 * 1024;
+const PAGE = { count: 2000, bytes: 64 * 1024 };
 
 function sizeOf(entry: SortEntry): number {
   return entry.reduce<number>((bytes, value) => bytes + 32 + (typeof value === 'string' ? value.length : 0), 0);
@@ -18,17 +18,28 @@ interface Cursor {
   readonly later: (() => Promise<SortEntry[]>)[];
 }
 
-async function* merge(order: Order, all: Cursor[]): AsyncGenerator<string[]> {
-  const headOf = ({ entries, position }: Cursor): SortEntry => entries[position] as SortEntry;
-  let ids: string[] = [];
-  for (let cursors = all.filter(({ entries }) => entries.length > 0); cursors.length > 0; ) {
-    const least = cursors.reduce((best, next) => (order.compare(headOf(next), headOf(best)) < 0 ? next : best));
-    ids.push(headOf(least)[0]);
-    if (++least.position === least.entries.length) {
-      const load = least.later.shift();
-      if (load) Object.assign(least, { entries: await load(), position: 0 });
-      else cursors = cursors.filter((cursor) => cursor !== least);
+const headOf = ({ entries, position }: Cursor): SortEntry => entries[position] as SortEntry;
+
+async function* merge(order: Order, all: readonly Cursor[]): AsyncGenerator<string[]> {
+  /** The cursor with the least head is last. */
+  const queue: Cursor[] = [];
+  const enqueue = (cursor: Cursor): void => {
+    let low = 0;
+    for (let high = queue.length; low < high; ) {
+      const middle = (low + high) >> 1;
+      if (order.compare(headOf(queue[middle] as Cursor), headOf(cursor)) > 0) low = middle + 1;
+      else high = middle;
     }
+    queue.splice(low, 0, cursor);
+  };
+  for (const cursor of all) if (cursor.entries.length > 0) enqueue(cursor);
+
+  let ids: string[] = [];
+  for (let least = queue.pop(); least; least = queue.pop()) {
+    ids.push(headOf(least)[0]);
+    const load = ++least.position === least.entries.length && least.later.shift();
+    if (load) Object.assign(least, { entries: await load(), position: 0 });
+    if (least.position < least.entries.length) enqueue(least);
     if (ids.length < PAGE.count) continue;
     yield ids;
     ids = [];
