@@ -27,7 +27,10 @@ const elements = (values: object): string =>
     .map(([name, value]) => `<${name}>${escapeXml(String(value ?? ''))}</${name}>`)
     .join('');
 
-/** A job of many calls. Each answer must have `mark` once for each of its records. */
+/**
+ * A job of many calls. Each answer must have `mark` once for each of its records. Calls for one record are as many
+ * whatever the scale, which then shows only what a larger store costs each.
+ */
 function calls(
   title: string,
   load: { share: number; size?: number; stocked?: true; applies?: string; mark: string },
@@ -37,7 +40,8 @@ function calls(
     title,
     async run(rig) {
       const hub = await (load.stocked ? rig.stocked() : rig.start());
-      const [count, size] = [Math.ceil(rig.count * load.share), Math.min(load.size ?? 1, rig.deals.aRequest)];
+      const size = Math.min(load.size ?? 1, rig.deals.aRequest);
+      const count = Math.ceil(load.share * (size === 1 ? Math.min(rig.count, rig.deals.count) : rig.count));
       await rig.measure(hub, () =>
         inRuns(count, size, size === 1 ? 32 : 4, async (numbers) =>
           strictEqual(occurrences(await call(hub, numbers, rig), load.mark), numbers.length),
@@ -76,7 +80,7 @@ const READ = { stocked: true, mark: '"type":"Opportunity"' } as const;
 const WRITTEN = { stocked: true, applies: 'Opportunity', mark: '"success":true' } as const;
 
 export const API_JOBS: Readonly<Record<string, Job>> = {
-  'publish-one': calls('publish, one event a request', { ...PUBLISHED, share: 0.2 }, (hub, [number = 0], { deals }) =>
+  'publish-one': calls('publish, one event a request', { ...PUBLISHED, share: 0.4 }, (hub, [number = 0], { deals }) =>
     hub.call('POST', `${REST}/sobjects/Deal__e`, deals.fieldsOf(number)),
   ),
   'publish-many': calls('publish, collections', { ...PUBLISHED, share: 1, size: 200 }, (hub, numbers, { deals }) =>
@@ -92,10 +96,10 @@ export const API_JOBS: Readonly<Record<string, Job>> = {
       }),
     }),
   ),
-  'read-one': calls('REST read by ID', { ...READ, share: 0.1 }, (hub, [number = 0]) =>
+  'read-one': calls('REST read by ID', { ...READ, share: 0.2 }, (hub, [number = 0]) =>
     hub.call('GET', `${DEALS}/${idOf(number)}`),
   ),
-  'read-key': calls('REST read by key', { ...READ, share: 0.04 }, (hub, [number = 0]) =>
+  'read-key': calls('REST read by key', { ...READ, share: 0.08 }, (hub, [number = 0]) =>
     hub.call('GET', `${DEALS}/OrderNumber__c/${orderNumberOf(number)}`),
   ),
   'read-soap': calls(
@@ -109,7 +113,7 @@ export const API_JOBS: Readonly<Record<string, Job>> = {
       );
     },
   ),
-  'write-one': calls('REST upsert by key', { ...WRITTEN, share: 0.04 }, (hub, [number = 0]) =>
+  'write-one': calls('REST upsert by key', { ...WRITTEN, share: 0.08 }, (hub, [number = 0]) =>
     hub.call('PATCH', `${DEALS}/OrderNumber__c/${orderNumberOf(number)}`, { Amount: -1 }),
   ),
   'write-many': calls('REST upsert by key, in bulk', { ...WRITTEN, share: 0.2, size: 200 }, (hub, numbers, rig) =>
@@ -130,7 +134,7 @@ export const API_JOBS: Readonly<Record<string, Job>> = {
   ),
   'soql-one': calls(
     'SOQL by ID, with a child list',
-    { ...READ, share: 0.02, mark: `"totalSize":${DEALS_AN_ACCOUNT},` },
+    { ...READ, share: 0.04, mark: `"totalSize":${DEALS_AN_ACCOUNT},` },
     (hub, [number = 0]) => {
       const id = accountOf(number * DEALS_AN_ACCOUNT);
       return hub.call(

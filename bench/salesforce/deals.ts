@@ -56,7 +56,7 @@ const extras = (make: (index: number) => unknown): object =>
   Object.fromEntries(EXTRAS.map((name, index) => [name, make(index)]));
 
 export const DEALS = {
-  usual: { count: 50_000, aRequest: 200, fields: FIELDS, fieldsOf },
+  usual: { count: 25_000, aRequest: 200, fields: FIELDS, fieldsOf },
   wide: {
     count: 2000,
     aRequest: 200,

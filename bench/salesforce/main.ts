@@ -1,3 +1,5 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Option, program } from 'commander';
 import { formatFigure } from '../report.ts';
@@ -15,12 +17,15 @@ const options = program
     new Option('--records <kind>', 'of 8 fields, of 200, or of 50 KB').choices(Object.keys(DEALS)).default('usual'),
   )
   .option('--scale <factor>', 'multiplies the number of records', Number, 1)
+  .option('--keep <folder>', 'keeps the loaded records there, for later runs of the same build')
   .option('--cpu-prof <folder>', "writes the hubs' CPU profiles there, which slows them")
   .parse()
-  .opts<{ jobs?: string[]; records: keyof typeof DEALS; scale: number; cpuProf?: string }>();
+  .opts<{ jobs?: string[]; records: keyof typeof DEALS; scale: number; keep?: string; cpuProf?: string }>();
 
 const deals = DEALS[options.records];
-const rig = new Rig(deals, Math.ceil(deals.count * options.scale));
+const size = Math.ceil(deals.count * options.scale);
+const stocks = options.keep ?? (await mkdtemp(join(tmpdir(), 'postrider-bench-')));
+const rig = new Rig(deals, size, join(stocks, `${options.records}-${size}`));
 
 console.log(`The hub has ${formatFigure(rig.count)} ${options.records} records.\n`);
 console.log('| job | records | seconds | a second | CPU µs each | peak MB |\n| --- | --: | --: | --: | --: | --: |');
@@ -36,5 +41,6 @@ try {
     await rig.clear();
   }
 } finally {
-  await rig.close();
+  await rig.clear();
+  if (!options.keep) await rm(stocks, { recursive: true, force: true });
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -75,7 +76,6 @@ export async function inRuns(
 /** Gives each job new hubs, so that the memory that it shows is its own. */
 export class Rig {
   private readonly hubs: Hub[] = [];
-  private stock?: Hub;
   nodeFlags: string[] = [];
   figures = { seconds: Number.NaN, cpu: Number.NaN, megabytes: Number.NaN };
 
@@ -83,6 +83,8 @@ export class Rig {
     readonly deals: Deals,
     /** How many deals a stocked hub has. */
     readonly count: number,
+    /** The data folder of such a hub, once there has been one. */
+    private readonly stock: string,
   ) {}
 
   /** Times the work, and notes the most memory that the hub has had by its end. */
@@ -94,7 +96,7 @@ export class Rig {
     this.figures = { seconds, cpu: cpuMilliseconds(pid) - cpu, megabytes: peakMegabytes(pid) };
   }
 
-  async start(settings: object = {}, stock?: Hub): Promise<Hub> {
+  async start(settings: object = {}, data?: string): Promise<Hub> {
     const folder = await mkdtemp(join(tmpdir(), 'postrider-bench-'));
     const [port] = await freePorts(1);
     const { fields } = this.deals;
@@ -118,14 +120,14 @@ export class Rig {
     const hub = new Hub(url, folder, server);
     this.hubs.push(hub);
     await writeFile(file, JSON.stringify(config));
-    if (stock) await cp(join(stock.folder, 'data'), join(folder, 'data'), { recursive: true });
+    if (data) await cp(data, join(folder, 'data'), { recursive: true });
     await server.start();
     return hub;
   }
 
   /** A hub that has the deals and their accounts. They are loaded once, and their data folder is copied. */
   async stocked(settings: object = {}): Promise<Hub> {
-    this.stock ??= await this.load();
+    if (!existsSync(this.stock)) await this.load();
     return this.start(settings, this.stock);
   }
 
@@ -137,12 +139,7 @@ export class Rig {
     }
   }
 
-  async close(): Promise<void> {
-    await this.clear();
-    if (this.stock) await rm(this.stock.folder, { recursive: true, force: true });
-  }
-
-  private async load(): Promise<Hub> {
+  private async load(): Promise<void> {
     const { count, deals } = this;
     const hub = await this.start();
     await inRuns(count, deals.aRequest, 4, async (numbers) => {
@@ -153,8 +150,8 @@ export class Rig {
       await hub.call('POST', '/v1/events/Opportunity', events);
     });
     await hub.untilApplied('Opportunity', count);
-    await hub.stop();
-    return this.hubs.pop() as Hub;
+    await hub.process.stop();
+    await cp(join(hub.folder, 'data'), this.stock, { recursive: true });
   }
 }
 
