@@ -16,7 +16,7 @@ import { query, type Session, withSession } from '../warehouse/warehouse.ts';
 import { keyNamed, targetNamed } from './targets.ts';
 
 /** What has a finding's value. Values are text, and a column that a row does not know is absent from it. */
-export interface Clash {
+interface Clash {
   columns: string[];
   rows: { kind: 'record' | 'set-aside' | 'row'; replayId: number | null; values: Record<string, string | null> }[];
 }

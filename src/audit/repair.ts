@@ -12,7 +12,7 @@ import { query, queryNumber, type Session } from '../warehouse/warehouse.ts';
 import { type Ordering, OWN_RECORDS, type RepairSql, repairSql } from './repair-sql.ts';
 import { keyNamed, type Target } from './targets.ts';
 
-export interface RepairRequest {
+interface RepairRequest {
   readonly key?: string;
   /** Columns, each with `asc` or `desc` after it if need be. The first row in this order is kept. */
   readonly orderBy: readonly string[];
@@ -20,7 +20,7 @@ export interface RepairRequest {
   readonly apply: boolean;
 }
 
-export interface Repair {
+interface Repair {
   object: string;
   key: string;
   order: string;

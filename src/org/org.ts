@@ -13,20 +13,20 @@ import { OrgError } from './org-error.ts';
 const KEPT_LENGTH = 400;
 const KEPT_SECRETS = 8;
 
-export interface OrgSession {
+interface OrgSession {
   /** The origin that takes REST and CometD calls. */
   readonly url: string;
   readonly token: string;
 }
 
-export interface OrgReply {
+interface OrgReply {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
   /** The JSON, with a `LosslessNumber` for each number that a double would round. Nothing if it is not JSON. */
   readonly body: unknown;
 }
 
-export interface CallOptions {
+interface CallOptions {
   /** Written by `toJson`, so it may hold `RawJson`. */
   readonly body?: unknown;
 }

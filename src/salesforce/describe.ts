@@ -9,7 +9,7 @@ export interface Access {
   readonly write: boolean;
 }
 
-export interface FieldDescription {
+interface FieldDescription {
   readonly name: string;
   readonly label: string;
   readonly type: string;
@@ -29,7 +29,7 @@ export interface FieldDescription {
   readonly picklistValues: readonly never[];
 }
 
-export interface ChannelSummary {
+interface ChannelSummary {
   readonly name: string;
   readonly label: string;
   readonly labelPlural: string;
@@ -43,7 +43,7 @@ export interface ChannelSummary {
   readonly urls: Readonly<Record<string, string>>;
 }
 
-export interface ChannelDescription extends ChannelSummary {
+interface ChannelDescription extends ChannelSummary {
   readonly fields: readonly FieldDescription[];
   readonly childRelationships: readonly { childSObject: string; field: string; relationshipName: string }[];
 }

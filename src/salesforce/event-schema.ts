@@ -4,7 +4,7 @@ import type { FieldTypeName } from '../model/field-types.ts';
 
 type Member = { readonly name: string; readonly type: unknown; readonly default?: null };
 
-export interface AvroRecord {
+interface AvroRecord {
   readonly name: string;
   readonly namespace?: string;
   readonly type: 'record';

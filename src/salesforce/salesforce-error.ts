@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { PROBLEM_STATUS, Problem } from '../model/problem.ts';
 
 /** Why one record of a call was not saved. */
-export interface SaveError {
+interface SaveError {
   readonly statusCode: string;
   readonly message: string;
   readonly fields: readonly string[];

@@ -11,14 +11,14 @@ export const QUERY_RESULT_TABLES: readonly Sql[] = [
 ];
 
 /** The result of a query that takes more than one answer. */
-export interface ResultRow {
+interface ResultRow {
   readonly id: string;
   readonly caller: string;
   readonly expiresAt: number;
   readonly body: string;
 }
 
-export interface PagePlace {
+interface PagePlace {
   readonly result: string;
   readonly run: number;
   readonly page: number;

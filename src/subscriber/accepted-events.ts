@@ -13,7 +13,7 @@ export interface AcceptedEvent extends NumberedEvent {
   readonly note?: Exclude<EventNote, { skipped: unknown }>;
 }
 
-export interface EventPage {
+interface EventPage {
   readonly events: readonly AcceptedEvent[];
   /** Where the next read starts. It may lie past the last event, beyond some that were skipped. */
   readonly position: number;

@@ -22,7 +22,7 @@ export interface BayeuxMessage {
 
 export type BayeuxReply = Readonly<Record<string, unknown>>;
 
-export interface Advice {
+interface Advice {
   readonly reconnect: 'retry' | 'handshake' | 'none';
   readonly interval: number;
   readonly timeout?: number;

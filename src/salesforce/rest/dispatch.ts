@@ -5,7 +5,7 @@ import { splitUrl } from '../exchange.ts';
 import { asSalesforceError, notFound, SalesforceError } from '../salesforce-error.ts';
 import { errorReply, type RestContext, type RestReply, type RestRoute } from './route.ts';
 
-export interface RestCall {
+interface RestCall {
   readonly method: string;
   /** From `/services/data/` on, with its query. */
   readonly url: string;

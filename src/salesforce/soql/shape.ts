@@ -22,7 +22,7 @@ export interface Row {
   parents?: Map<Link, Row | null>;
 }
 
-export interface Link extends Relationship {
+interface Link extends Relationship {
   readonly shape: Shape;
 }
 

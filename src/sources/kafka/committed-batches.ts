@@ -6,7 +6,7 @@ import type { KafkaMessage } from './message.ts';
 
 const CONTROL = 0x20;
 
-export interface CommittedBatch {
+interface CommittedBatch {
   readonly messages: Iterable<KafkaMessage>;
   /** The offset after it. Compaction may have removed its last records, or all of them. */
   readonly next: number;

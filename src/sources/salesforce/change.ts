@@ -28,14 +28,14 @@ export interface RecordChange {
 }
 
 /** An event as the publish call takes it, without its IDs. */
-export interface Effect {
+interface Effect {
   readonly change: 'upsert' | 'update' | 'delete' | 'undelete';
   readonly fields: Values;
   readonly previous?: Values;
 }
 
 /** What is known of a record just before a change. */
-export interface Lookup {
+interface Lookup {
   readonly known?: RecordState;
   /** The record as the org has it now, if it shows it. Asking costs a call to the org. */
   row(): Row | undefined;

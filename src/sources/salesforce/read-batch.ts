@@ -10,7 +10,7 @@ import { type Entity, isLasting } from './entity.ts';
 import { type HubView, readChanges } from './read-changes.ts';
 
 /** An event that stands for changes to records that it does not name. */
-export interface Sweep {
+interface Sweep {
   readonly entity: Entity;
   readonly eventId: string;
   readonly reason: string;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { applyPatch } from 'diff';
 
 /** How Salesforce sends a small change to a long text. */
-export interface TextDiff {
+interface TextDiff {
   readonly diff: string;
 }
 
