@@ -51,11 +51,21 @@ function kafkaSource(format: string, messageOf: (number: number, fields: object)
   };
 }
 
-/** A hub whose org is another hub, which has the deals. */
-async function following(rig: Rig, settings: object = {}): Promise<Hub> {
-  const { url: loginUrl } = await rig.stocked(settings);
+/** A hub whose org is another hub. */
+function following(rig: Rig, { url: loginUrl }: Hub): Promise<Hub> {
   const crm = { type: 'salesforce', loginUrl, clientId: 'ops', clientSecret: SECRET, channels: ['Opportunity'] };
   return rig.start({ sources: { crm } });
+}
+
+/** Updates a fifth of a stocked hub's deals, and gives how many that is. */
+async function updateSome(rig: Rig, hub: Hub): Promise<number> {
+  const count = Math.ceil(rig.count / 5);
+  await inRuns(count, rig.deals.aRequest, 4, (numbers) => {
+    const events = numbers.map((number) => ({ change: 'update', id: idOf(number), fields: { Amount: -1 } }));
+    return hub.call('POST', '/v1/events/Opportunity', events);
+  });
+  await hub.untilApplied('Opportunity', rig.count + count);
+  return count;
 }
 
 /** A request waits a minute for the mirror, and a long load takes several. */
@@ -84,17 +94,19 @@ export const FLOW_JOBS: Readonly<Record<string, Job>> = {
     return { before: null, after: { id: idOf(number), ...fields }, source, op: 'c', ts_ms: time, ts_ns: time * 1e6 };
   }),
   'org-changes': {
-    title: 'Salesforce source, change events',
+    title: 'Salesforce source, creates and then updates',
     async run(rig) {
-      const hub = await following(rig);
-      await rig.measure(hub, () => hub.untilApplied('Opportunity', rig.count));
-      return rig.count;
+      const org = await rig.stocked();
+      const count = rig.count + (await updateSome(rig, org));
+      const hub = await following(rig, org);
+      await rig.measure(hub, () => hub.untilApplied('Opportunity', count));
+      return count;
     },
   },
   'org-load': {
     title: 'Salesforce source, loading rows that it has',
     async run(rig) {
-      const hub = await following(rig);
+      const hub = await following(rig, await rig.stocked());
       await hub.untilApplied('Opportunity', rig.count);
       // A load first waits for a second of silence on the stream.
       await sleep(1000);
@@ -118,13 +130,8 @@ export const FLOW_JOBS: Readonly<Record<string, Job>> = {
     title: 'mirror to DuckDB, changes',
     async run(rig) {
       const hub = await rig.stocked(WAREHOUSE);
-      const count = Math.ceil(rig.count / 5);
       await mirrored(hub);
-      await inRuns(count, rig.deals.aRequest, 4, (numbers) => {
-        const events = numbers.map((number) => ({ change: 'update', id: idOf(number), fields: { Amount: -1 } }));
-        return hub.call('POST', '/v1/events/Opportunity', events);
-      });
-      await hub.untilApplied('Opportunity', rig.count + count);
+      const count = await updateSome(rig, hub);
       await hub.process.restart();
       await rig.measure(hub, () => mirrored(hub));
       strictEqual(await rowsInWarehouse(hub, 'AMOUNT < 0'), count);

@@ -58,6 +58,7 @@ export class OrgIntake implements HubView {
   }
 
   async seen({ channel }: Entity, eventIds: readonly string[]): Promise<ReadonlySet<string>> {
+    if (eventIds.length === 0) return new Set();
     const probes = unique(eventIds).map((eventId) => ({ eventId, fields: {} }) as Event);
     const hashes = probes.map(eventIdHash);
     const sightings = await this.hub.db.read(async (db) =>

@@ -58,11 +58,10 @@ export async function readChanges(
   all: readonly RecordChange[],
 ): Promise<Reading[]> {
   const stored = await hub.records(entity, unique(all.map(({ id }) => id)));
-  // What a change becomes depends on the record and on the org, so a second reading could differ from the first.
-  const seen = await hub.seen(
-    entity,
-    all.map(({ eventId }) => eventId),
-  );
+  // What a change becomes depends on the record and on the org, so a second reading could differ from the first, which
+  // has left a record.
+  const doubtful = all.filter(({ id }) => stored.has(id)).map(({ eventId }) => eventId);
+  const seen = await hub.seen(entity, doubtful);
   const changes = all.filter(({ eventId }) => !seen.has(eventId));
 
   const pass = (rowOf: (id: string) => Row | undefined): Reading[] => {
