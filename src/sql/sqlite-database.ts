@@ -59,6 +59,7 @@ export class SqliteDatabase implements Database {
   private readonly writer: Turns;
   private readonly reader: Turns;
   private readonly checkpointer?: Checkpointer;
+  private readonly waiting: ((reader: Reader) => Promise<void>)[] = [];
 
   constructor(writer: SqliteLink, beside?: { readonly reader: SqliteLink; readonly file: string }) {
     this.writer = new Turns(writer);
@@ -73,12 +74,23 @@ export class SqliteDatabase implements Database {
   }
 
   read<T>(work: (reader: Reader) => Promise<T>): Promise<T> {
-    return this.reader.run('BEGIN', work);
+    return new Promise((resolve, reject) => {
+      const read = (reader: Reader): Promise<void> => Promise.resolve(reader).then(work).then(resolve, reject);
+      if (this.waiting.push(read) === 1) this.readTogether();
+    });
   }
 
   async close(): Promise<void> {
     for (const { link } of new Set([this.reader, this.writer])) await link.close();
     await this.checkpointer?.close();
+  }
+
+  /** Reads that wait for the connection share its next snapshot, and so their trips. None waits for the snapshot's end. */
+  private readTogether(): void {
+    const readAll = (reader: Reader): Promise<unknown> =>
+      Promise.all(this.waiting.splice(0).map((read) => read(reader)));
+    // A query that fails has told its own read.
+    this.reader.run('BEGIN', readAll).catch(() => {});
   }
 }
 

@@ -43,6 +43,21 @@ describe('a driver', () => {
     });
   });
 
+  test('gives each of the reads that come together its own result, and all that was committed before it', async () => {
+    const { db, all } = await withThings();
+    const reads = [];
+    for (const name of ['a', 'b', 'c']) {
+      await db.transaction(async (tx) => tx.insertMany(THINGS, [name, 1]));
+      reads.push(
+        all(),
+        db.read(() => Promise.reject(new Error(name))).catch(({ message }) => message),
+      );
+    }
+    const results = await Promise.all(reads);
+    expect(results.filter((result) => typeof result === 'string')).toEqual(['a', 'b', 'c']);
+    for (const count of [1, 2, 3]) expect(results[2 * count - 2].length).toBeGreaterThanOrEqual(count);
+  });
+
   test('shows a query the writes that were queued before it', async () => {
     const { db } = await withThings();
     const counted = await db.transaction((tx) => {
