@@ -39,21 +39,28 @@ export function deferRows(tx: Transaction, part: IndexPart, rows: readonly Index
   );
 }
 
+/** A waiting row's values, from `element`, under their columns' names. */
+function cellsOf({ into }: IndexPart): Sql {
+  const cells = Object.entries(into.columns)
+    .slice(1)
+    .map(([name, type], index) => `CAST(element.value ->> ${index} AS ${type}) AS ${name}`);
+  return raw(cells.join(', '));
+}
+
 /** The rows with these hashes that have not reached the index. A reader adds them to those that it finds there. */
 export async function deferredRows(reader: Reader, part: IndexPart, hashes: readonly number[]): Promise<IndexRow[]> {
-  const wanted = new Set(hashes);
+  if (hashes.length === 0) return [];
   const mentions = hashes.length === 1 ? sql`AND body LIKE ${`%[${hashes[0]},%`}` : sql``;
-  const found = await reader.query<{ body: string }>(
-    sql`SELECT body FROM deferred_rows WHERE ${inSlices(part, [...new Set(hashes.map(sliceOf))])} ${mentions}`,
-  );
-  return found.flatMap(({ body }) => (JSON.parse(body) as IndexRow[]).filter(([hash]) => wanted.has(hash)));
+  // Many hashes touch every slice, and all that waits would be megabytes to send and to parse.
+  const found = await reader.query<Record<string, Param>>(sql`
+    SELECT ${cellsOf(part)} FROM deferred_rows, ${elementsOf(sql`body`)} element
+    WHERE ${inSlices(part, [...new Set(hashes.map(sliceOf))])} ${mentions}
+      AND CAST(element.value ->> 0 AS BIGINT) ${inList(hashes)}`);
+  return found.map((row) => Object.values(row) as unknown as IndexRow);
 }
 
 export function moveIntoIndex(tx: Transaction, part: IndexPart, slices: readonly number[]): void {
-  const cells = Object.values(part.into.columns)
-    .slice(1)
-    .map((type, index) => `CAST(element.value ->> ${index} AS ${type})`);
-  const source = sql`SELECT CAST(${part.owner} AS BIGINT), ${raw(cells.join(', '))}
+  const source = sql`SELECT CAST(${part.owner} AS BIGINT), ${cellsOf(part)}
     FROM deferred_rows, ${elementsOf(sql`body`)} element WHERE ${inSlices(part, slices)}`;
   tx.run(insertFrom(part.into, source));
   tx.run(sql`DELETE FROM deferred_rows WHERE ${inSlices(part, slices)}`);
