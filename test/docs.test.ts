@@ -29,10 +29,6 @@ function merged(base, fragment) {
 /** Puts a fragment that starts below the top of the file where it belongs. */
 function placed(fragment) {
   if (fragment.when) return { rules: { shown: { object: 'Opportunity', send: 'base', ...fragment } } };
-  if (Object.values(fragment.objects ?? {}).some(({ from }) => from)) {
-    const source = { type: 'salesforce', loginUrl: 'https://example.com', clientId: 'a', clientSecret: 'b' };
-    return { sources: { shown: { ...source, channels: '/data/ChangeEvents', ...fragment } } };
-  }
   return fragment;
 }
 

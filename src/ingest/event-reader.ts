@@ -2,7 +2,7 @@ import type { Channel } from '../model/channel.ts';
 import { readDateTime } from '../model/dates.ts';
 import { CHANGES, type Change, type Event, MAX_EVENT_BYTES, type Origin, weightOf } from '../model/event.ts';
 import { readId, readValue } from '../model/field-types.ts';
-import { recordIdFor, uuidsAt } from '../model/ids.ts';
+import { recordIdFor, uuidAt } from '../model/ids.ts';
 import { didYouMean } from '../model/names.ts';
 import { readNumber } from '../model/numbers.ts';
 import { type EventError, Problem } from '../model/problem.ts';
@@ -38,7 +38,6 @@ export class EventReader {
   private tooLarge = false;
   private index = 0;
   private readonly required: readonly string[];
-  private readonly newId: () => string;
 
   constructor(
     private readonly channel: Channel,
@@ -46,7 +45,6 @@ export class EventReader {
     private readonly time: number,
   ) {
     this.required = channel.fields.all.filter((field) => field.required).map((field) => field.name);
-    this.newId = uuidsAt(time);
   }
 
   /** Throws a `Problem` that names each fault, unless every event is good. */
@@ -84,15 +82,15 @@ export class EventReader {
     this.checkSize(fields, previous);
     if (this.errors.length > faults) return undefined;
 
-    const eventId = suppliedEventId ?? this.newId();
+    const eventId = suppliedEventId ?? uuidAt(this.time);
     const repeatable = suppliedEventId === undefined ? undefined : true;
     const id = suppliedId ?? recordIdFor(this.channel, eventId, repeatable === true);
     return { v: 1, eventId, repeatable, id, change, fields, previous, version, time: this.time, origin: this.origin };
   }
 
   private readFields(input: unknown, member: 'fields' | 'previous'): Fields {
+    if (!isPlainObject(input)) return this.fault(member, `${member} must be an object, not ${shown(input)}.`) ?? {};
     const fields: Record<string, Value> = {};
-    if (!isPlainObject(input)) return this.fault(member, `${member} must be an object, not ${shown(input)}.`) ?? fields;
     for (const name in input) {
       const field = this.channel.fields.get(name);
       if (!field) {

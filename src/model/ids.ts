@@ -9,20 +9,23 @@ const HEX = Buffer.from('0123456789abcdef');
 const RANDOM_PLACES = [15, 16, 17, 20, 21, 22, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35];
 const entropy = Buffer.alloc(19 * 1024);
 let used = entropy.length;
+const text = Buffer.from('00000000-0000-7000-8000-000000000000');
+let textTime = 0;
 
-/** Makes version 7 UUIDs for one moment. The uuid package draws entropy for each, which costs as much as storing a record. */
-export function uuidsAt(time: number): () => string {
-  const hex = Math.floor(time).toString(16).padStart(12, '0');
-  const text = Buffer.from(`${hex.slice(0, 8)}-${hex.slice(8)}-7000-8000-000000000000`);
-  return () => {
-    if (used === entropy.length) {
-      randomFillSync(entropy);
-      used = 0;
-    }
-    for (const place of RANDOM_PLACES) text[place] = HEX[(entropy[used++] as number) & 15] as number;
-    text[19] = HEX[8 + ((entropy[used++] as number) & 3)] as number;
-    return text.toString('latin1');
-  };
+/** A version 7 UUID. The uuid package draws entropy for each, which costs as much as storing a record. */
+export function uuidAt(time: number): string {
+  if (time !== textTime) {
+    const hex = Math.floor(time).toString(16).padStart(12, '0');
+    text.write(`${hex.slice(0, 8)}-${hex.slice(8)}`);
+    textTime = time;
+  }
+  if (used === entropy.length) {
+    randomFillSync(entropy);
+    used = 0;
+  }
+  for (const place of RANDOM_PLACES) text[place] = HEX[(entropy[used++] as number) & 15] as number;
+  text[19] = HEX[8 + ((entropy[used++] as number) & 3)] as number;
+  return text.toString('latin1');
 }
 
 /** The ID of a record that was published without one. A publisher's retry has the same event ID, so it gets the same. */

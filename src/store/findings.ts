@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { uuidsAt } from '../model/ids.ts';
+import { uuidAt } from '../model/ids.ts';
 import { type Insert, one, type Reader, type Transaction } from '../sql/database.ts';
 import { allOf, inList, lookUp, type Sql, sql } from '../sql/sql.ts';
 
@@ -63,10 +63,9 @@ export function reportDuplicates(
   now: number,
   sighting = 0,
 ): void {
-  const newId = uuidsAt(now);
   const values = duplicates.flatMap((found) => {
     return [
-      newId(),
+      uuidAt(now),
       identityOf(found),
       found.source,
       found.object,

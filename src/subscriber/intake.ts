@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Milliseconds, SECOND } from '../model/duration.ts';
 import type { HandOff } from '../runtime/hand-off.ts';
 import type { Loop } from '../runtime/loop.ts';
@@ -9,6 +10,11 @@ const RUN = { events: 2000, bytes: 4 * 1024 * 1024 };
 /** How many runs publishers may be ahead: the one in hand, and the next. */
 const RUNS_AHEAD = 2;
 const LONGEST_PACING: Milliseconds = 200;
+/**
+ * After a short run that was no lone request, the next one gathers for a moment. Under a crowd of small publishers, a
+ * transaction for every few events would cost more than the events.
+ */
+const GATHER = { from: 16, below: 250, time: 15 };
 /** Other nodes signal their appends. This catches a signal that was lost. */
 const POLL = 15 * SECOND;
 
@@ -16,6 +22,7 @@ const POLL = 15 * SECOND;
 export class Intake implements LocalSubscriber {
   private logMayHaveMore = true;
   private bytesAnEvent = 0;
+  private crowded = false;
   /** The position as of the last run whose own work is done. */
   private decided: number;
   private readonly paced = new Set<() => void>();
@@ -39,11 +46,14 @@ export class Intake implements LocalSubscriber {
 
   /** Waits for the next run. It is empty once the loop is stopped. */
   async next(): Promise<readonly StreamEntry[]> {
+    const waiting = this.stream.head + this.stream.appending - this.position;
+    if (this.crowded && waiting >= GATHER.from && waiting < GATHER.below && !this.isBehind()) await sleep(GATHER.time);
     while (this.loop.running) {
       const run = this.fromMemory();
       const entries = run.length > 0 ? run : await this.fromLog();
       if (entries.length > 0) {
         this.position = (entries.at(-1) as StreamEntry).replayId;
+        this.crowded = entries.length >= GATHER.from && entries.length < GATHER.below;
         return entries;
       }
       this.letIn();

@@ -14,8 +14,6 @@ export interface MappedField {
   readonly field: Field;
   /** The source's name for it, in any letter case. */
   readonly from: string;
-  /** Whether `map` names it. */
-  readonly stated: boolean;
 }
 
 /** What every type of source has. */
@@ -46,6 +44,6 @@ export function resolveFieldMapping(
   }
   const fields = channel.fields.all
     .filter((field) => stated.has(field) || !(field.owner || absent.includes(field)))
-    .map((field) => ({ field, from: stated.get(field) ?? field.name, stated: stated.has(field) }));
+    .map((field) => ({ field, from: stated.get(field) ?? field.name }));
   return { channel, fields };
 }
