@@ -104,15 +104,18 @@ export const FLOW_JOBS: Readonly<Record<string, Job>> = {
     },
   },
   'org-load': {
-    title: 'Salesforce source, loading rows that it has',
+    title: 'Salesforce source, loading rows',
     async run(rig) {
-      const hub = await following(rig, await rig.stocked());
-      await hub.untilApplied('Opportunity', rig.count);
+      const org = await rig.stocked({ retention: { events: '1s' } });
+      // The deals are to come as rows alone.
+      while ((await org.json<{ events: object[] }>('GET', '/v1/events/Opportunity?limit=1')).events.length > 0)
+        await sleep(100);
+      const hub = await following(rig, org);
       // A load first waits for a second of silence on the stream.
       await sleep(1000);
       await rig.measure(hub, async () => {
         await hub.call('POST', '/v1/sources/crm/loads/Opportunity');
-        await hub.untilApplied('Opportunity', 2 * rig.count);
+        await hub.untilApplied('Opportunity', rig.count);
       });
       return rig.count;
     },
