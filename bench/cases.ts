@@ -111,7 +111,12 @@ export const CASES: readonly Case[] = [
     async measure(driver) {
       await driver.flood({ events: 1000 });
       await sleep(2000);
-      return { 'ready ms': driver.target.readyAfter, 'idle CPU %': await driver.idleCpu(10_000) };
+      // The first stretch includes the collections with which a runtime gives memory back once work has stopped.
+      return {
+        'ready ms': driver.target.readyAfter,
+        'idle CPU %': await driver.idleCpu(10_000),
+        'in the next 30 s': await driver.idleCpu(30_000),
+      };
     },
   },
 ];

@@ -71,7 +71,7 @@ export async function startHub(config: Config, options: HubOptions): Promise<Hub
       clock: systemClock,
       random: Math.random,
       meter: metrics,
-      handOffBytes: 24 * 1024 * 1024,
+      handOffBytes: 16 * 1024 * 1024,
       transportFor,
       openWarehouse,
       reload: () =>

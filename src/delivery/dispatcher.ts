@@ -73,7 +73,7 @@ export class Dispatcher {
     /** As the last step found it. */
     private outbox: Outbox,
   ) {
-    this.window = new Window(outbox.next);
+    this.window = new Window(outbox.next, policy.batchSize * policy.concurrency);
     this.health = new Health(policy.retry, outbox.downSince);
     this.log = new DeliveryLog(parts.logger, outbox);
     const { window, health } = this;

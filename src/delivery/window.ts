@@ -14,7 +14,7 @@ export interface Entry {
 }
 
 /** Enough to keep every slot busy while the store is taken up with a subscriber's run. */
-export const WINDOW_LIMIT: SizeLimit = { count: 10_000, bytes: 12 * 1024 * 1024 };
+export const WINDOW_LIMIT: SizeLimit = { count: 4000, bytes: 8 * 1024 * 1024 };
 
 /** Entries that may be sent now, oldest first. */
 export class EntryQueue {
@@ -60,10 +60,15 @@ export class Window {
   private readonly closing: string[] = [];
   private bytes = 0;
 
-  constructor(public next: number) {}
+  /** `round` is how many messages the destination may have in flight. */
+  constructor(
+    public next: number,
+    private readonly round: number,
+  ) {}
 
   get room(): SizeLimit {
-    return { count: WINDOW_LIMIT.count - this.open.size, bytes: WINDOW_LIMIT.bytes - this.bytes };
+    const count = Math.max(WINDOW_LIMIT.count, 2 * this.round);
+    return { count: count - this.open.size, bytes: WINDOW_LIMIT.bytes - this.bytes };
   }
 
   laneLength(record: string): number {

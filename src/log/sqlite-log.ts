@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Event } from '../model/event.ts';
 import { weightOf } from '../model/event.ts';
 import { runsOf } from '../runtime/collections.ts';
-import { type Database, type Insert, one, type Reader } from '../sql/database.ts';
+import { type Database, type Insert, insertEach, one, type Reader } from '../sql/database.ts';
 import { type Migrations, migrate } from '../sql/migrate.ts';
 import { sql } from '../sql/sql.ts';
 import { SqliteDatabase } from '../sql/sqlite-database.ts';
@@ -44,12 +44,14 @@ class SqliteChannelLog implements ChannelLog {
   async append(events: readonly Event[]): Promise<number[]> {
     const start = this.end;
     let next = start;
-    const rows = [...runsOf(events, BATCH_LIMIT, (event) => weightOf(event.fields))].flatMap(({ items }) => {
-      const first = next;
-      next += items.length;
-      return [this.channel, first, next, Math.max(...items.map((event) => event.time)), JSON.stringify(items)];
-    });
-    await this.db.transaction(async (tx) => tx.insertMany(BATCHES, rows));
+    const batches = runsOf(events, BATCH_LIMIT, (event) => weightOf(event.fields));
+    await this.db.transaction(async (tx) =>
+      insertEach(tx, BATCHES, batches, ({ items }) => {
+        const first = next;
+        next += items.length;
+        return [this.channel, first, next, Math.max(...items.map((event) => event.time)), JSON.stringify(items)];
+      }),
+    );
     this.end = next;
     return events.map((_, index) => start + index);
   }

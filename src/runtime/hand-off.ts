@@ -15,6 +15,11 @@ export class HandOff<T> {
 
   constructor(private readonly capacity: number) {}
 
+  /** Whether the next stage is so far behind that the cache is on its way to overflowing. */
+  get isCrowded(): boolean {
+    return this.bytes > this.capacity / 3;
+  }
+
   put(stream: string, first: number, items: readonly T[], bytes: number): void {
     this.take(stream, first);
     this.runs.set(`${first} ${stream}`, { stream, first, items, bytes });

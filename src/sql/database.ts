@@ -33,6 +33,28 @@ export interface Database {
   close(): Promise<void>;
 }
 
+/** The most text that travels at once. The memory for a larger message is seldom given back. */
+const PIECE = 128 * 1024;
+
+/** Inserts rows as they are made, a piece at a time, so that the database works on one while the next is prepared. */
+export function insertEach<T>(tx: Transaction, into: Insert, items: Iterable<T>, rowOf: (item: T) => Param[]): void {
+  let values: Param[] = [];
+  let size = 0;
+  for (const item of items) {
+    if (size >= PIECE) {
+      tx.insertMany(into, values);
+      tx.flush();
+      values = [];
+      size = 0;
+    }
+    for (const value of rowOf(item)) {
+      values.push(value);
+      if (typeof value === 'string') size += value.length;
+    }
+  }
+  tx.insertMany(into, values);
+}
+
 /** The first row of a query that always has one. */
 export async function one<Row>(reader: Reader, statement: Sql): Promise<Row> {
   const [row] = await reader.query<Row>(statement);

@@ -11,19 +11,27 @@ const ROWS_A_STATEMENT = 32;
 
 const NEEDS_NO_TRANSACTION = /^(BEGIN|ROLLBACK|PRAGMA|EXPLAIN)/;
 
+export interface SqliteTuning {
+  /** How long the write-ahead log may grow before a commit stops to copy it into the file. */
+  readonly walPages: number;
+  readonly cacheKilobytes: number;
+}
+
+/** For a connection that appends or scans, which a larger cache would not help. */
+const MODEST: SqliteTuning = { walPages: 1000, cacheKilobytes: 2000 };
+
 /** A synchronous connection, meant to live in a worker thread. */
 export class SqliteConnection {
   private readonly db: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
 
-  /** `walPages` is how long the write-ahead log may grow before a commit stops to copy it into the file. */
-  constructor(file: string, walPages = 1000) {
+  constructor(file: string, { walPages, cacheKilobytes } = MODEST) {
     this.db = new Sqlite(file);
     this.db.pragma('journal_mode = WAL');
     this.db.pragma('synchronous = FULL');
     // On macOS a plain fsync does not reach the disk.
     this.db.pragma('fullfsync = ON');
-    this.db.pragma('cache_size = -16000');
+    this.db.pragma(`cache_size = -${cacheKilobytes}`);
     this.db.pragma('temp_store = MEMORY');
     this.db.pragma(`wal_autocheckpoint = ${walPages}`);
     this.db.pragma(`journal_size_limit = ${128 * 1024 * 1024}`);

@@ -96,5 +96,6 @@ export class SqliteDatabase implements Database {
 
 /** Readers get a thread of their own, which starts with the first read, so that no admin query holds up a writer. */
 export function openSqlite(file: string): Database {
-  return new SqliteDatabase(new SqliteThread(file, 20_000), { reader: new SqliteThread(file), file });
+  const writer = new SqliteThread(file, { walPages: 20_000, cacheKilobytes: 16_000 });
+  return new SqliteDatabase(writer, { reader: new SqliteThread(file), file });
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { SqliteStep } from './sqlite-connection.ts';
+import type { SqliteStep, SqliteTuning } from './sqlite-connection.ts';
 import type { WorkerReply, WorkerRequest } from './sqlite-worker.ts';
 
 /** A SQLite connection in a worker thread, which keeps fsync and long queries off the event loop. */
@@ -13,7 +13,7 @@ export class SqliteThread {
 
   constructor(
     private readonly file: string,
-    private readonly walPages?: number,
+    private readonly tuning?: SqliteTuning,
   ) {}
 
   execute(steps: readonly SqliteStep[]): Promise<unknown[][]> {
@@ -36,9 +36,9 @@ export class SqliteThread {
   private start(): Worker {
     const script = createRequire(import.meta.url).resolve('#sqlite-worker');
     // What the thread allocates dies with each request, so a small young generation costs no time.
-    const resourceLimits = { maxYoungGenerationSizeMb: 8 };
+    const resourceLimits = { maxYoungGenerationSizeMb: 3 };
     const worker = new Worker(script, {
-      workerData: { file: this.file, walPages: this.walPages },
+      workerData: { file: this.file, tuning: this.tuning },
       execArgv: [],
       resourceLimits,
     });

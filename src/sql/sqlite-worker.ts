@@ -14,7 +14,7 @@ port.on('message', (request: WorkerRequest) => {
     return port.close();
   }
   try {
-    connection ??= new SqliteConnection(workerData.file, workerData.walPages);
+    connection ??= new SqliteConnection(workerData.file, workerData.tuning);
     port.postMessage({ rows: connection.execute(request) } satisfies WorkerReply);
   } catch (error) {
     port.postMessage({ error: messageOf(error) } satisfies WorkerReply);

@@ -1,10 +1,11 @@
 import { hash52 } from '../model/hash.ts';
+import { groupBy } from '../runtime/collections.ts';
 import { one, type Transaction } from '../sql/database.ts';
 import { raw, sql } from '../sql/sql.ts';
 import { deferRows, type IndexPart, type IndexRow, moveIntoIndex, SLICES, sliceOf, targetOf } from './deferred-rows.ts';
 import type { HashFilter } from './hash-filter.ts';
 
-export const MOST_WAITING = 160_000;
+export const MOST_WAITING = 250_000;
 /** Fewer rows than this go straight to the index. */
 const WORTH_DEFERRING = 400;
 /** How many stored hashes are read into the filter for each one that is asked about, until it has them all. */
@@ -16,7 +17,7 @@ const LEARNING_RATE = 25;
  */
 export class DeferredIndex {
   /** For each slice, the hashes that wait. Unknown until the first call has moved them all. */
-  private waiting?: number[][];
+  private waiting?: Map<number, number[]>;
   /** The filter has every stored hash up to this one. */
   private learntTo = -1;
   private readonly salt: number;
@@ -42,14 +43,15 @@ export class DeferredIndex {
     const likely = [...new Set(hashes.filter((hash) => hash > learntTo || filter.mayHave(hash, salt)))];
     const slices = new Set<number>(waiting ? [] : Array(SLICES).keys());
     for (const hash of likely) {
-      if (!slices.has(sliceOf(hash)) && waiting?.[sliceOf(hash)]?.includes(hash)) slices.add(sliceOf(hash));
+      if (!slices.has(sliceOf(hash)) && waiting?.get(sliceOf(hash))?.includes(hash)) slices.add(sliceOf(hash));
     }
     this.move(tx, [...slices]);
     const [rows] = await Promise.all([
       likely.length > 0 ? lookUp(likely) : [],
       this.learn(tx, LEARNING_RATE * hashes.length),
     ]);
-    this.makeRoom(tx);
+    // Readers scan the rows that wait, so once the runs are short again, these drain.
+    this.makeRoom(tx, hashes.length < WORTH_DEFERRING ? 0 : MOST_WAITING);
     return rows;
   }
 
@@ -57,8 +59,13 @@ export class DeferredIndex {
     const { part, waiting } = this;
     for (const row of rows) this.filter.add(row[0], this.salt);
     if (waiting && rows.length >= WORTH_DEFERRING) {
-      for (const row of rows) waiting[sliceOf(row[0])]?.push(row[0]);
-      deferRows(tx, part, rows);
+      const slices = groupBy(rows, (row) => sliceOf(row[0]));
+      for (const [slice, own] of slices) {
+        const hashes = waiting.get(slice) ?? [];
+        for (const row of own) hashes.push(row[0]);
+        waiting.set(slice, hashes);
+      }
+      deferRows(tx, part, slices);
     } else {
       tx.insertMany(
         part.into,
@@ -68,16 +75,17 @@ export class DeferredIndex {
   }
 
   private move(tx: Transaction, slices: readonly number[]): void {
-    this.waiting ??= [];
-    for (const slice of slices) this.waiting[slice] = [];
+    this.waiting ??= new Map();
+    for (const slice of slices) this.waiting.delete(slice);
     if (slices.length > 0) moveIntoIndex(tx, this.part, slices);
   }
 
-  /** Moves the fullest slice if too many wait, while the caller goes on with its own work. */
-  private makeRoom(tx: Transaction): void {
-    const sizes = this.waiting?.map((hashes) => hashes.length) ?? [];
-    if (sizes.reduce((sum, size) => sum + size, 0) <= MOST_WAITING) return;
-    this.move(tx, [sizes.indexOf(Math.max(...sizes))]);
+  /** Moves the fullest slice if more than `most` wait, while the caller goes on with its own work. */
+  private makeRoom(tx: Transaction, most: number): void {
+    const slices = [...(this.waiting ?? [])];
+    if (slices.reduce((sum, [, hashes]) => sum + hashes.length, 0) <= most) return;
+    const [fullest] = slices.reduce((most, next) => (next[1].length > most[1].length ? next : most));
+    this.move(tx, [fullest]);
     tx.flush();
   }
 

@@ -30,13 +30,8 @@ function inSlices(part: IndexPart, slices: readonly number[]): Sql {
   return sql`target = ${targetOf(part)} AND slice ${inList(slices)}`;
 }
 
-export function deferRows(tx: Transaction, part: IndexPart, rows: readonly IndexRow[]): void {
-  const slices = Array.from({ length: SLICES }, (): IndexRow[] => []);
-  for (const row of rows) slices[sliceOf(row[0])]?.push(row);
-  tx.insertMany(
-    DEFERRED_ROWS,
-    slices.flatMap((own, slice) => (own.length > 0 ? [targetOf(part), slice, JSON.stringify(own)] : [])),
-  );
+export function deferRows(tx: Transaction, part: IndexPart, bySlice: ReadonlyMap<number, readonly IndexRow[]>): void {
+  tx.insertMany(DEFERRED_ROWS, [...bySlice].flatMap(([slice, rows]) => [targetOf(part), slice, JSON.stringify(rows)]));
 }
 
 /** A waiting row's values, from `element`, under their columns' names. */

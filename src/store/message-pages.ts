@@ -1,6 +1,6 @@
 import type { Message } from '../model/message.ts';
 import type { SizeLimit } from '../runtime/collections.ts';
-import type { Insert, Reader, Transaction } from '../sql/database.ts';
+import { type Insert, insertEach, type Reader, type Transaction } from '../sql/database.ts';
 import { listed, type Sql, sql } from '../sql/sql.ts';
 
 /** Consecutive messages, stored as one row and never changed. */
@@ -28,11 +28,10 @@ export function firstSeqOf(page: Page): number {
 }
 
 export function savePages(tx: Transaction, outbox: number, pages: readonly Page[], now: number): void {
-  const values = pages.flatMap((page) => {
+  insertEach(tx, MESSAGE_PAGES, pages, (page) => {
     const first = firstSeqOf(page);
     return [outbox, first + page.items.length - 1, first, page.bytes, now, JSON.stringify(page.items)];
   });
-  tx.insertMany(MESSAGE_PAGES, values);
 }
 
 async function select(reader: Reader, outbox: number, lastSeqs: Sql): Promise<Page[]> {

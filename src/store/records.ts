@@ -1,6 +1,6 @@
 import type { StoredRecord } from '../model/record.ts';
-import type { Insert, Reader, Transaction } from '../sql/database.ts';
-import { lookUp, type Param, type Sql, sql } from '../sql/sql.ts';
+import { type Insert, insertEach, type Reader, type Transaction } from '../sql/database.ts';
+import { lookUp, type Sql, sql } from '../sql/sql.ts';
 
 export type Records = Map<string, StoredRecord>;
 
@@ -9,8 +9,6 @@ const RECORDS: Insert = {
   columns: { channel: 'bigint', id: 'text', body: 'text' },
   onConflict: '(channel, id) DO UPDATE SET body = excluded.body',
 };
-
-const RECORDS_A_FLUSH = 512;
 
 async function select(reader: Reader, from: Sql): Promise<Records> {
   const rows = await reader.query<{ id: string; body: string }>(sql`SELECT id, body FROM ${from}`);
@@ -31,12 +29,5 @@ export function recordsAfter(reader: Reader, channel: number, after: string, lim
 }
 
 export function saveRecords(tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>): void {
-  let values: Param[] = [];
-  for (const [id, record] of records) {
-    if (values.push(channel, id, JSON.stringify(record)) < 3 * RECORDS_A_FLUSH) continue;
-    tx.insertMany(RECORDS, values);
-    tx.flush();
-    values = [];
-  }
-  tx.insertMany(RECORDS, values);
+  insertEach(tx, RECORDS, records, ([id, record]) => [channel, id, JSON.stringify(record)]);
 }

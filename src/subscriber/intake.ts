@@ -6,7 +6,7 @@ import type { Signals } from '../runtime/signals.ts';
 import type { LocalSubscriber, Stream, StreamEntry } from './stream.ts';
 
 /** A long run shares its fsync and its index pages among more events. */
-const RUN = { events: 2000, bytes: 4 * 1024 * 1024 };
+const RUN = { events: 2000, bytes: 2 * 1024 * 1024 };
 /** How many runs publishers may be ahead: the one in hand, and the next. */
 const RUNS_AHEAD = 2;
 const LONGEST_PACING: Milliseconds = 200;
@@ -104,6 +104,8 @@ export class Intake implements LocalSubscriber {
 
   private isBehind(): boolean {
     const ahead = this.stream.head + this.stream.appending - this.decided;
+    // Many channels, each only a little behind, fill the cache together.
+    if (ahead > 0 && this.handOff.isCrowded) return true;
     return ahead >= RUNS_AHEAD * RUN.events || ahead * this.bytesAnEvent >= RUNS_AHEAD * RUN.bytes;
   }
 

@@ -34,6 +34,7 @@ export interface SubscriberParts {
 /** Processes one channel's events in order, for as long as this node owns the channel. */
 export class Subscriber {
   private readonly indexes: DeferredIndexes;
+  private cursor = 0;
 
   constructor(
     private readonly parts: SubscriberParts,
@@ -46,29 +47,33 @@ export class Subscriber {
 
   async run(): Promise<void> {
     const { parts, stream, loop } = this;
-    const { clock, db, postbox } = parts;
-    let { cursor } = (await stream.verify()).row;
+    this.cursor = (await stream.verify()).row.cursor;
     const setup = await this.catchUpWithConfig();
-    const intake = new Intake(stream, parts.events, loop, db.signals, cursor);
+    const intake = new Intake(stream, parts.events, loop, parts.db.signals, this.cursor);
     try {
-      for (let entries = await intake.next(); entries.length > 0; entries = await intake.next()) {
-        const rejections = await db.transaction(async (tx) => {
-          const locking = this.lock(tx).then((row) => {
-            if (row.cursor !== cursor) throw new Error(`The cursor of ${setup.name} was moved`);
-            return row;
-          });
-          const rejected = await new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, locking);
-          intake.committing();
-          return rejected;
-        });
-        loop.progress();
-        logRun(parts.logger, setup.name, entries, rejections);
-        cursor = (entries.at(-1) as StreamEntry).replayId;
-        db.signals.send(stream.processedTopic);
-      }
+      // No variable here holds a run, since an idle channel would keep its last one in memory.
+      while (loop.running) await intake.next().then((entries) => this.process(entries, setup, intake));
     } finally {
       intake.close();
     }
+  }
+
+  private async process(entries: readonly StreamEntry[], setup: ChannelSetup, intake: Intake): Promise<void> {
+    if (entries.length === 0) return;
+    const { clock, db, logger, postbox } = this.parts;
+    const rejections = await db.transaction(async (tx) => {
+      const locking = this.lock(tx).then((row) => {
+        if (row.cursor !== this.cursor) throw new Error(`The cursor of ${setup.name} was moved`);
+        return row;
+      });
+      const rejected = await new Run(tx, setup, this.indexes, postbox, clock.now()).process(entries, locking);
+      intake.committing();
+      return rejected;
+    });
+    this.loop.progress();
+    logRun(logger, setup.name, entries, rejections);
+    this.cursor = (entries.at(-1) as StreamEntry).replayId;
+    db.signals.send(this.stream.processedTopic);
   }
 
   /** The config may have changed since the channel's last run: keys come and go, and so do the grounds for holds. */

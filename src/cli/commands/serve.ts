@@ -1,7 +1,7 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Logger } from 'pino';
 import { messageOf } from '../../model/problem.ts';
+import { tuneHeap } from '../../runtime/heap.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
 import { stopSignal } from '../stop-signal.ts';
@@ -26,15 +26,12 @@ export function serve(program: Command): void {
     )
     .addHelpText('after', examples('serve', 'serve --config /etc/postrider.yaml'))
     .action(async (options: { config: string; logLevel: string }) => {
-      // V8 would let garbage grow to four times what is live, which alone takes the process past 300 MB.
-      setFlagsFromString('--heap-growing-percent=60');
-      // It would also make a run's objects in the old generation, where they keep their events alive long after the run.
-      setFlagsFromString('--no-allocation-site-pretenuring');
       const [config, logger, { startHub }] = await Promise.all([
         readConfig(options.config),
         createLogger(options.logLevel),
         import('../../hub.ts'),
       ]);
+      tuneHeap();
       const hub = await startHub(config, { logger });
       process.on('SIGHUP', () => {
         hub.reload().catch((error) => logger.error(`The config was not reloaded. ${messageOf(error)}`));

@@ -31,13 +31,15 @@ export class Pool {
   private readonly proxy?: Endpoint;
   /** Plain HTTP is handed to the proxy request by request, since few proxies open a tunnel to port 80. */
   private readonly forwarded: boolean;
-  private readonly connections: readonly Connection[];
+  private readonly connections: Connection[] = [];
+  private readonly open: () => Connection;
+  private closed = false;
 
   constructor(
     private readonly endpoint: Endpoint,
     private readonly settings: PoolSettings,
   ) {
-    const { tls, concurrency, maxReplySize = MAX_REPLY_BYTES } = settings;
+    const { tls, maxReplySize = MAX_REPLY_BYTES } = settings;
     const proxy = settings.proxy === undefined ? undefined : new Endpoint(settings.proxy);
     this.maxReplyBytes = maxReplySize;
     this.proxy = proxy;
@@ -45,13 +47,14 @@ export class Pool {
     this.forwarded = proxy !== undefined && endpoint.origin.startsWith('http:');
     const connect = proxy ? (this.forwarded ? proxyConnector : tunnelConnector)(proxy, tls) : directConnector(tls);
     const { origin } = proxy && this.forwarded ? proxy : endpoint;
-    this.connections = Array.from({ length: concurrency }, () => new Connection(origin, maxReplySize, connect));
+    this.open = () => new Connection(origin, maxReplySize, connect);
+    this.connections.push(this.open());
   }
 
   async send(request: WireRequest): Promise<Reply> {
     const { timeout } = this.settings;
     const sent = this.forwarded ? this.forProxy(request) : request;
-    const connection = this.connections.reduce((best, next) => (next.requests < best.requests ? next : best));
+    const connection = this.leastBusy();
     const start = performance.now();
     const first = await connection.exchange(sent, timeout);
     const elapsed = performance.now() - start;
@@ -62,7 +65,17 @@ export class Pool {
 
   /** Ends requests in flight, which then settle with a failure. */
   async close(): Promise<void> {
+    this.closed = true;
     await Promise.all(this.connections.map((connection) => connection.close()));
+  }
+
+  /** Connections are added only as they are needed, since a hub may have thousands of quiet destinations. */
+  private leastBusy(): Connection {
+    const { connections } = this;
+    const best = connections.reduce((best, next) => (next.requests < best.requests ? next : best));
+    if (best.requests === 0 || connections.length >= this.settings.concurrency || this.closed) return best;
+    connections.push(this.open());
+    return connections.at(-1) as Connection;
   }
 
   private forProxy(request: WireRequest): WireRequest {
