@@ -16,6 +16,7 @@ import type { EventLog } from './log/event-log.ts';
 import type { Clock } from './runtime/clock.ts';
 import { HandOff } from './runtime/hand-off.ts';
 import type { Meter } from './runtime/meter.ts';
+import { Slots } from './runtime/slots.ts';
 import { Supervisor } from './runtime/supervisor.ts';
 import { runSends } from './send/run-sends.ts';
 import { RELOADED, type Services } from './services/services.ts';
@@ -33,6 +34,7 @@ import { Subscriber } from './subscriber/subscriber.ts';
 import type { Warehouse } from './warehouse/warehouse.ts';
 
 const LOOP_WATCH = 'loop watch';
+const RUNS_AT_ONCE = 8;
 
 /** Everything outside the hub's own logic. */
 export interface Surroundings {
@@ -161,6 +163,7 @@ export class Engine implements Services {
       postbox: this.postbox,
       events: new HandOff<StreamEntry>(surroundings.handOffBytes),
       hashes: new HashFilter(),
+      runs: new Slots(RUNS_AT_ONCE),
     };
     this.warehouse = config.warehouse && surroundings.openWarehouse(config.warehouse);
 

@@ -31,7 +31,10 @@ function inSlices(part: IndexPart, slices: readonly number[]): Sql {
 }
 
 export function deferRows(tx: Transaction, part: IndexPart, bySlice: ReadonlyMap<number, readonly IndexRow[]>): void {
-  tx.insertMany(DEFERRED_ROWS, [...bySlice].flatMap(([slice, rows]) => [targetOf(part), slice, JSON.stringify(rows)]));
+  tx.insertMany(
+    DEFERRED_ROWS,
+    [...bySlice].flatMap(([slice, rows]) => [targetOf(part), slice, JSON.stringify(rows)]),
+  );
 }
 
 /** A waiting row's values, from `element`, under their columns' names. */

@@ -23,6 +23,7 @@ export class Intake implements LocalSubscriber {
   private logMayHaveMore = true;
   private bytesAnEvent = 0;
   private crowded = false;
+  private foundNothing = false;
   /** The position as of the last run whose own work is done. */
   private decided: number;
   private readonly paced = new Set<() => void>();
@@ -44,24 +45,23 @@ export class Intake implements LocalSubscriber {
     stream.subscriber = this;
   }
 
-  /** Waits for the next run. It is empty once the loop is stopped. */
-  async next(): Promise<readonly StreamEntry[]> {
-    const waiting = this.stream.head + this.stream.appending - this.position;
+  /** Waits until there may be a run to take. False once the loop is stopped. */
+  async hasMore(): Promise<boolean> {
+    const { stream, loop } = this;
+    const waiting = stream.head + stream.appending - this.position;
     if (this.crowded && waiting >= GATHER.from && waiting < GATHER.below && !this.isBehind()) await sleep(GATHER.time);
-    while (this.loop.running) {
-      const run = this.fromMemory();
-      const entries = run.length > 0 ? run : await this.fromLog();
-      if (entries.length > 0) {
-        this.position = (entries.at(-1) as StreamEntry).replayId;
-        this.crowded = entries.length >= GATHER.from && entries.length < GATHER.below;
-        return entries;
-      }
-      this.letIn();
-      const started = performance.now();
-      await this.loop.idle(POLL);
-      if (performance.now() - started > POLL - SECOND) this.logMayHaveMore = true;
-    }
-    return [];
+    if (!this.logMayHaveMore && (this.foundNothing || stream.head <= this.position)) await this.idle();
+    return loop.running;
+  }
+
+  /** The next run, which may be empty. */
+  async take(): Promise<readonly StreamEntry[]> {
+    const run = this.fromMemory();
+    const entries = run.length > 0 ? run : await this.fromLog();
+    this.position = entries.at(-1)?.replayId ?? this.position;
+    this.crowded = entries.length >= GATHER.from && entries.length < GATHER.below;
+    this.foundNothing = entries.length === 0;
+    return entries;
   }
 
   /** Lets in the publishers that are waiting. Their work then overlaps the store's, not the subscriber's own. */
@@ -98,6 +98,15 @@ export class Intake implements LocalSubscriber {
     this.letIn();
   }
 
+  private async idle(): Promise<void> {
+    do {
+      this.letIn();
+      const started = performance.now();
+      await this.loop.idle(POLL);
+      if (performance.now() - started > POLL - SECOND) this.logMayHaveMore = true;
+    } while (this.loop.running && !this.logMayHaveMore && this.stream.head <= this.position);
+  }
+
   private letIn(): void {
     for (const resume of this.paced) resume();
   }
@@ -121,7 +130,6 @@ export class Intake implements LocalSubscriber {
   }
 
   private async fromLog(): Promise<StreamEntry[]> {
-    if (!this.logMayHaveMore && this.stream.head <= this.position) return [];
     this.logMayHaveMore = false;
     const entries = await this.stream.read(this.position, RUN);
     if (entries.length > 0) this.logMayHaveMore = true;

@@ -4,6 +4,7 @@ import { OutboxWriter, type Postbox } from '../delivery/outbox-writer.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { HandOff } from '../runtime/hand-off.ts';
 import type { Loop } from '../runtime/loop.ts';
+import type { Slots } from '../runtime/slots.ts';
 import type { Database, Transaction } from '../sql/database.ts';
 import { type ChannelRow, lockChannel } from '../store/channels.ts';
 import { checkConfigIsCurrent } from '../store/configs.ts';
@@ -29,6 +30,8 @@ export interface SubscriberParts {
   readonly events: HandOff<StreamEntry>;
   readonly postbox: Postbox;
   readonly hashes: HashFilter;
+  /** Bounds how many channels have a run in memory, however many are behind. */
+  readonly runs: Slots;
 }
 
 /** Processes one channel's events in order, for as long as this node owns the channel. */
@@ -51,14 +54,14 @@ export class Subscriber {
     const setup = await this.catchUpWithConfig();
     const intake = new Intake(stream, parts.events, loop, parts.db.signals, this.cursor);
     try {
-      // No variable here holds a run, since an idle channel would keep its last one in memory.
-      while (loop.running) await intake.next().then((entries) => this.process(entries, setup, intake));
+      while (await intake.hasMore()) await parts.runs.run(() => this.processRun(setup, intake), loop.signal);
     } finally {
       intake.close();
     }
   }
 
-  private async process(entries: readonly StreamEntry[], setup: ChannelSetup, intake: Intake): Promise<void> {
+  private async processRun(setup: ChannelSetup, intake: Intake): Promise<void> {
+    const entries = await intake.take();
     if (entries.length === 0) return;
     const { clock, db, logger, postbox } = this.parts;
     const rejections = await db.transaction(async (tx) => {
