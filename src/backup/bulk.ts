@@ -1,4 +1,4 @@
-import type { Reader } from '../sql/database.ts';
+import type { Reader, Transaction } from '../sql/database.ts';
 import { type Param, raw, type Sql, sql } from '../sql/sql.ts';
 import type { Table } from './tables.ts';
 
@@ -11,6 +11,8 @@ export interface Bulk {
   /** Gives a row if the store has ever been set up. */
   readonly isSetUp: Sql;
   pages(reader: Reader, table: Table, size: number): AsyncGenerator<Row[]>;
+  /** Drops the indexes that are quicker to make once all rows are in, and gives the statements that make them. */
+  dropIndexes(tx: Transaction): Promise<Sql[]>;
 }
 
 export const SQLITE: Bulk = {
@@ -29,6 +31,14 @@ export const SQLITE: Bulk = {
       rest = sql`WHERE (${names}) > (${last.reduce((all, value) => sql`${all}, ${value}`)})`;
     }
   },
+  async dropIndexes(tx) {
+    const indexes = await tx.query<{ name: string; creation: string }>(
+      sql`SELECT name, sql AS creation FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL`,
+    );
+    for (const { name } of indexes) tx.run(raw(`DROP INDEX ${name}`));
+    // Otherwise an index is sorted in memory, however large its table.
+    return [sql`PRAGMA temp_store = FILE`, ...indexes.map(({ creation }) => raw(creation))];
+  },
 };
 
 export const POSTGRES: Bulk = {
@@ -46,4 +56,6 @@ export const POSTGRES: Bulk = {
     }
     await reader.query(sql`CLOSE scan`);
   },
+  // Indexing a large table in one statement could outlast the driver's time limit.
+  dropIndexes: async () => [],
 };

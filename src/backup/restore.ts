@@ -82,6 +82,7 @@ async function fill(tx: Transaction, site: Site, { file, header }: CheckedBackup
   tx.run(sql`DELETE FROM postrider_migrations`);
   await migrate(store, migrationsThen, 'store');
   const putRows = rowWriter(tx, await tablesOf(migrationsThen));
+  const remakeIndexes = await site.bulk.dropIndexes(tx);
   // The next line is parsed while this one is stored.
   const lines: AsyncIterable<Header | Part> = Readable.from(readBackupFile(file), { highWaterMark: 1 });
   for await (const line of lines) {
@@ -89,6 +90,7 @@ async function fill(tx: Transaction, site: Site, { file, header }: CheckedBackup
     else if (line.type !== MAGIC) await putEvents(logs.find((log) => log.channel === line.channel) as TargetLog, line);
     else if (!isDeepStrictEqual(line, header)) throw new Error(`${file} changed while it was read.`);
   }
+  for (const statement of remakeIndexes) tx.run(statement);
   await migrate(store, site.migrations, 'store');
 }
 

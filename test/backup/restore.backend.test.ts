@@ -10,6 +10,7 @@ import { OPPORTUNITY, orders } from '../support/configs.ts';
 import { eventually } from '../support/eventually.ts';
 import { ManualClock } from '../support/manual-clock.ts';
 import { startListener } from '../support/recording-listener.ts';
+import { openStoreOf } from '../support/stores.ts';
 import { startTestHub } from '../support/test-hub.ts';
 import { backUp, contentsOf, emptySite, eventsAfter, named, restore } from './sites.ts';
 
@@ -46,6 +47,20 @@ test('a hub moves from the embedded default and back, with every row and event',
   expect(await moved.messages()).toEqual(waiting);
   expect(await moved.process(named('n7', 'new'))).toMatchObject([{ replayId: 2502 }, { replayId: 2503 }]);
   expect(await streamed(moved, SHARED, 2501, 1)).toEqual({ names: ['new'], ids: [2503] });
+});
+
+test('a restored embedded store has every index of the original', async () => {
+  const original = await startTestHub(PLAIN, { site: await emptySite(PLAIN, 'embedded') });
+  await original.stop();
+  const restored = await restore(await backUp(original.site), await emptySite(PLAIN, 'embedded'));
+  const [before, after] = await Promise.all(
+    [original.site, restored].map((site) =>
+      openStoreOf(site).read((reader) =>
+        reader.query(sql`SELECT sql FROM sqlite_schema WHERE type = 'index' ORDER BY name`),
+      ),
+    ),
+  );
+  expect([after, before.length > 10]).toEqual([before, true]);
 });
 
 describe('after the original went on', () => {
