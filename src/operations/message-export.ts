@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { MESSAGE_STATES } from '../messages/finder.ts';
 import { resolveSearch } from '../messages/search.ts';
@@ -41,8 +40,7 @@ async function* csvOf(hub: Services, reached: readonly OutboxFilter[]): AsyncGen
   const { CSV_START, csvLines } = await import('../model/csv.ts');
   yield CSV_START + csvLines([[...COLUMNS, 'fields']]);
   for (const target of reached) {
-    // The store reads the next page while this one is written.
-    for await (const rows of Readable.from(pagesOf(hub, target), { highWaterMark: 1 })) yield csvLines(rows);
+    for await (const rows of pagesOf(hub, target)) yield csvLines(rows);
   }
 }
 

@@ -50,7 +50,9 @@ export async function viewMessages(
   config: Config,
   now: number,
 ): Promise<MessageView[]> {
-  const waiting = rows.filter((row) => !hasEnded(row.state)).map((row) => row.message.record);
+  // A dead letter waits for an admin, not for another message.
+  const mayWait = (state: Parked['state']): boolean => state !== 'dead' && !hasEnded(state);
+  const waiting = rows.filter((row) => mayWait(row.state)).map((row) => row.message.record);
   const lanes = await laneStarts(reader, outbox.id, unique(waiting));
   const stopped = standstill(outbox, config);
   const deadline = config.destinations.get(outbox.name)?.retry.deadline;
@@ -58,7 +60,7 @@ export async function viewMessages(
   return rows.map(({ message, state, attempts, due, firstFailed, code, reason }): MessageView => {
     const lane = lanes.get(message.record);
     const earlier = state === 'behind' ? lane?.blocker : lane?.first;
-    const waitsFor = earlier && earlier < message.seq && !hasEnded(state) ? notificationId(outbox.tag, earlier) : null;
+    const waitsFor = earlier && earlier < message.seq && mayWait(state) ? notificationId(outbox.tag, earlier) : null;
     const pending = state === 'pending';
     const behind =
       waitsFor &&
