@@ -51,6 +51,25 @@ async function send(stage: Stage): Promise<void> {
   await stage.until('pending', 0);
 }
 
+async function sendTable(stage: Stage): Promise<void> {
+  const [path, file] = ['warehouse.duckdb', 'rows.csv'].map((name) => join(stage.setting.folder, name));
+  await writeCsv(stage);
+  const { DuckDBInstance } = await import('@duckdb/node-api');
+  const instance = await DuckDBInstance.create(path, { autoinstall_known_extensions: 'false' });
+  const connection = await instance.connect();
+  await connection.run('CREATE OR REPLACE TABLE DEALS AS FROM read_csv($1)', [file as string]);
+  connection.closeSync();
+  instance.closeSync();
+
+  stage.tally.expect(stage.setting.rows);
+  const fields = Object.keys(stage.setting.shape.make(0));
+  await stage.startHub({ fields }, 'table', { warehouse: { type: 'duckdb', path } });
+  await stage.time('`send --table` from DuckDB, until delivered', async () => {
+    await stage.cli('send', DESTINATION, '--where', 'TRUE', '--table', 'DEALS');
+    await stage.tally.complete();
+  });
+}
+
 /** A send would make the messages in the order of their records' IDs, which is the easy case for every index. */
 async function publish(stage: Stage): Promise<void> {
   await writeCsv(stage);
@@ -161,6 +180,7 @@ function client(role: string, title: string): (stage: Stage) => Promise<void> {
 export const JOBS: Record<string, (stage: Stage) => Promise<void>> = {
   snapshot,
   send,
+  table: sendTable,
   publish,
   die,
   screens,

@@ -50,18 +50,18 @@ export class Stage {
   }
 
   /** `destination` changes the destination's settings, whose URL is otherwise the tally's. */
-  async startHub(destination: object = {}, dataDir = 'data'): Promise<void> {
-    const [command, ...args] = await this.configure(destination, dataDir);
+  async startHub(destination: object = {}, dataDir = 'data', more: object = {}): Promise<void> {
+    const [command, ...args] = await this.configure(destination, dataDir, more);
     const isReady = async (): Promise<boolean> => (await fetch(`${this.hub.url}/readyz`)).ok;
     this.server = new ServerProcess({ command, args, log: join(this.setting.folder, 'output.log'), isReady });
     await this.server.start();
   }
 
   /** Writes the config, and gives the command that runs a hub on it. */
-  async configure(destination: object, dataDir: string): Promise<[string, ...string[]]> {
+  async configure(destination: object, dataDir: string, more: object = {}): Promise<[string, ...string[]]> {
     const { folder, shape, profiles } = this.setting;
     const configure = (config: HubConfig): void => {
-      Object.assign(config, { dataDir });
+      Object.assign(config, { dataDir, ...more });
       Object.assign(config.objects.Opportunity?.fields ?? {}, shape.fields);
       Object.assign(config.destinations[DESTINATION] ?? {}, destination);
     };
