@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import type { Contents } from '../../backup/format.ts';
 import { counted } from '../../model/counts.ts';
+import { tuneHeap } from '../../runtime/heap.ts';
 import { examples } from '../arguments.ts';
 import { configOption, readConfig } from '../config-file.ts';
-import { keepHeapLean } from '../lean-heap.ts';
 import { report } from '../output.ts';
 
 interface Options {
@@ -18,7 +18,7 @@ function summary({ rows, events, takenAt }: Contents): string {
 }
 
 async function runBackup(file: string, options: Options): Promise<void> {
-  keepHeapLean();
+  tuneHeap();
   const [config, { withSite }, { takeBackup }] = await Promise.all([
     readConfig(options.config),
     import('../backup-site.ts'),
@@ -34,7 +34,7 @@ async function runBackup(file: string, options: Options): Promise<void> {
 }
 
 async function runRestore(file: string, options: Options): Promise<void> {
-  keepHeapLean();
+  tuneHeap();
   const config = options.check ? undefined : await readConfig(options.config);
   const [{ checkBackupFile }, { STORE_MIGRATIONS }] = await Promise.all([
     import('../../backup/read-file.ts'),
