@@ -14,6 +14,8 @@ export interface Case {
   /** The peers cannot do it. */
   readonly hubOnly?: true;
   readonly destinations?: number;
+  /** The listener speaks TLS, and its certificate is `listener.pem` beside the config. */
+  readonly overTls?: true;
   /** The case whose first figure this one's is given as a multiple of, when both are run. */
   readonly baseline?: string;
   readonly configure?: (config: HubConfig) => void;

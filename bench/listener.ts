@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import type { Tally } from './tally.ts';
 
@@ -16,17 +17,23 @@ export class Listener {
   delay = 0;
   /** A request with this text in it is refused. */
   refuses?: string;
-  private readonly server = createServer({ keepAliveTimeout: 600_000 }, (request, response) =>
-    this.take(request, response),
-  );
+  private readonly server: Server;
 
-  constructor(private readonly tally: Tally) {}
+  constructor(
+    private readonly tally: Tally,
+    private readonly tls?: { readonly cert: string; readonly key: string },
+  ) {
+    const options = { keepAliveTimeout: 600_000 };
+    this.server = tls ? createTlsServer({ ...options, ...tls }) : createServer(options);
+    this.server.on('request', (request, response) => this.take(request, response));
+  }
 
   /** Gives each destination's URL. */
   async start(): Promise<string[]> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
     const { port } = this.server.address() as AddressInfo;
-    return Array.from({ length: this.tally.destinations }, (_, index) => `http://127.0.0.1:${port}/${index}`);
+    const scheme = this.tls ? 'https' : 'http';
+    return Array.from({ length: this.tally.destinations }, (_, index) => `${scheme}://127.0.0.1:${port}/${index}`);
   }
 
   close(): void {

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { InvalidArgumentError, program } from 'commander';
 import { messageOf } from '../src/model/problem.ts';
 import { BACKLOG_CASES } from './backlog-cases.ts';
+import { CALLOUT_CASES } from './callout-cases.ts';
 import { type Case, CASES as MAIN_CASES } from './cases.ts';
 import { CONTENDERS, type Contender } from './contenders.ts';
 import { formatFigure, type Result, report } from './report.ts';
@@ -17,7 +18,7 @@ interface Options {
   readonly cpuProf?: string;
 }
 
-const CASES = [...MAIN_CASES, ...BACKLOG_CASES, ...WIDE_CASES];
+const CASES = [...MAIN_CASES, ...BACKLOG_CASES, ...WIDE_CASES, ...CALLOUT_CASES];
 
 const namesOf = (table: readonly { name: string }[]): string => table.map(({ name }) => name).join(', ');
 

@@ -1,7 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { generate } from 'selfsigned';
 import { messageOf } from '../src/model/problem.ts';
 import { freePorts } from '../test/services/free-ports.ts';
 import { startKafka } from '../test/services/kafka.ts';
@@ -22,11 +23,21 @@ export interface TrialOptions {
 /** How long a message that is sent twice has to show itself. */
 const LINGER = 500;
 
+async function newCertificate(folder: string): Promise<{ cert: string; key: string }> {
+  const { cert, private: key } = await generate([{ name: 'commonName', value: 'listener' }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    extensions: [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }],
+  });
+  await writeFile(join(folder, 'listener.pem'), cert);
+  return { cert, key };
+}
+
 /** Runs one case once against one contender, on servers and data that nothing else has used. */
 export async function runTrial(benchCase: Case, contender: Contender, options: TrialOptions): Promise<Figures> {
   const folder = await mkdtemp(join(tmpdir(), 'postrider-bench-'));
   const tally = new Tally(benchCase.destinations ?? 1);
-  const listener = new Listener(tally);
+  const listener = new Listener(tally, benchCase.overTls && (await newCertificate(folder)));
   const closers: (() => unknown)[] = [() => rm(folder, { recursive: true, force: true }), () => listener.close()];
   try {
     const postgres = contender.needs.includes('postgres') ? await startPostgres() : undefined;

@@ -6,8 +6,6 @@ import type { Database, Transaction } from '../sql/database.ts';
 import { currentConfig } from '../store/configs.ts';
 import { claim, type Fence, fencesOf, heartbeat, leave, NODE_SILENCE, release } from '../store/owners.ts';
 
-export { NODE_SILENCE };
-
 /** Work that one node does at a time. Its writes check the fence. */
 export type Job = (fence: Fence, loop: Loop) => Promise<void>;
 

@@ -1,12 +1,11 @@
 import { z } from 'zod';
-import { NODE_SILENCE } from '../cluster/ownership.ts';
 import { messageOf } from '../model/problem.ts';
 import type { Services } from '../services/services.ts';
 import type { Reader } from '../sql/database.ts';
 import { readChannel } from '../store/channels.ts';
 import { currentConfig } from '../store/configs.ts';
 import { countFindings } from '../store/findings.ts';
-import { listNodes } from '../store/owners.ts';
+import { listNodes, NODE_SILENCE } from '../store/owners.ts';
 import { countSetAside } from '../store/set-aside.ts';
 import type { Stream } from '../subscriber/stream.ts';
 import { destinationSchema, viewDestinations } from './destinations.ts';

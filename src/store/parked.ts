@@ -1,6 +1,6 @@
 import { weightOf } from '../model/event.ts';
 import type { Message } from '../model/message.ts';
-import type { Insert, Reader, Transaction } from '../sql/database.ts';
+import { type Insert, insertEach, type Reader, type Transaction } from '../sql/database.ts';
 import { inList, type Sql, sql } from '../sql/sql.ts';
 
 /** `held` is a message's own hold. `behind` waits for an earlier message of its record that is held or dead. */
@@ -65,13 +65,11 @@ export function parkedAs(message: Message, state: Parked['state'], details: Part
 
 /** Adds rows, or replaces those that are there. A message that has ended stays as it ended. */
 export function saveParked(tx: Transaction, outbox: number, rows: readonly Parked[]): void {
-  const values = rows.flatMap(
-    ({ message, state, due, attempts, failures, firstFailed, refused, code, reason, endedAt }) => {
-      const tries = [due, attempts, failures, firstFailed, refused, code, reason, endedAt];
-      return [outbox, message.seq, message.record, state, ...tries, weightOf(message.fields), JSON.stringify(message)];
-    },
-  );
-  tx.insertMany(REPLACE_WAITING, values);
+  insertEach(tx, REPLACE_WAITING, rows, (row) => {
+    const { message, state, due, attempts, failures, firstFailed, refused, code, reason, endedAt } = row;
+    const tries = [due, attempts, failures, firstFailed, refused, code, reason, endedAt];
+    return [outbox, message.seq, message.record, state, ...tries, weightOf(message.fields), JSON.stringify(message)];
+  });
 }
 
 /** `from` is a FROM clause over `parked`, with its conditions and order. */

@@ -1,9 +1,7 @@
-import { CHANGE_TYPE, type OutboundMessageDestination, REPLAY_ID } from '../../config/destination.ts';
-import type { Field } from '../../model/channel.ts';
+import { type OutboundMessageDestination, RECORD_ID } from '../../config/destination.ts';
 import { FIELD_TYPES } from '../../model/field-types.ts';
-import type { Message } from '../../model/message.ts';
-import type { Value } from '../../model/values.ts';
 import { escapeXml } from '../../model/xml-text.ts';
+import { valueReader } from '../templates.ts';
 import type { Notification } from '../transport.ts';
 import { inWireOrder, OUTBOUND_NAMESPACE, SOBJECT_NAMESPACE, soapApiUrl, XSD_NAMESPACE } from './contract.ts';
 
@@ -15,18 +13,9 @@ export interface Sender {
   readonly sessionId?: () => Promise<string>;
 }
 
-type Reader = (message: Message) => Value | undefined;
-
 const NIL_ID = '     <sf:Id xsi:nil="true"/>\n';
 const NIL_SESSION = '<SessionId xsi:nil="true"/>';
 const TAIL = '  </notifications>\n </soapenv:Body>\n</soapenv:Envelope>';
-
-function readerOf(field: Field): Reader {
-  if (field === REPLAY_ID) return (message) => message.replayId;
-  if (field === CHANGE_TYPE) return (message) => message.change;
-  const { name } = field;
-  return (message) => message.fields[name];
-}
 
 function headOf({ actionId, apiVersion }: OutboundMessageDestination, { organizationId, publicUrl }: Sender): string {
   const callbackUrl = (api: string): string => escapeXml(soapApiUrl(publicUrl, api, apiVersion, organizationId));
@@ -52,11 +41,9 @@ export function envelopeWriter(
 ): (batch: readonly Notification[], sessionId?: string) => Buffer {
   const head = headOf(destination, sender);
   const openRecord = `</Id>\n    <sObject xsi:type="sf:${destination.channel.name}" xmlns:sf="${SOBJECT_NAMESPACE}">\n`;
-  const readId: Reader = destination.idField
-    ? readerOf(destination.idField)
-    : (message) => message.id ?? message.record;
+  const readId = valueReader(destination.idField ?? RECORD_ID);
   const columns = inWireOrder(destination.fields).map((field) => ({
-    read: readerOf(field),
+    read: valueReader(field),
     write: FIELD_TYPES[field.type].xml,
     open: `     <sf:${field.name}>`,
     close: `</sf:${field.name}>\n`,
@@ -64,14 +51,14 @@ export function envelopeWriter(
 
   return (batch, sessionId) => {
     const parts = [sessionId ? head.replace(NIL_SESSION, `<SessionId>${sessionId}</SessionId>`) : head];
-    for (const { id, message } of batch) {
-      const recordId = readId(message) ?? null;
-      parts.push('   <Notification>\n    <Id>', id, openRecord);
+    for (const notification of batch) {
+      const recordId = readId(notification);
+      parts.push('   <Notification>\n    <Id>', notification.id, openRecord);
       if (recordId === null) parts.push(NIL_ID);
       else parts.push('     <sf:Id>', FIELD_TYPES.id.xml(recordId), '</sf:Id>\n');
       for (const { read, write, open, close } of columns) {
-        const value = read(message);
-        if (value !== null && value !== undefined) parts.push(open, write(value), close);
+        const value = read(notification);
+        if (value !== null) parts.push(open, write(value), close);
       }
       parts.push('    </sObject>\n   </Notification>\n');
     }

@@ -1,5 +1,4 @@
-import type { WebhookDestination } from '../../config/destination.ts';
-import { RECORD_ID } from '../../config/destination.ts';
+import { RECORD_ID, type WebhookDestination } from '../../config/destination.ts';
 import type { Channel, Field } from '../../model/channel.ts';
 import type { ChangeType } from '../../model/message.ts';
 import { jsonWriter, sequence, textWriter, type Writer } from '../templates.ts';
