@@ -167,8 +167,8 @@ export class Dispatcher {
       const active = this.loop.running && outbox.pausedAt === null;
       if (active) await this.readOn(tx);
       updateOutbox(tx, outbox, { next: window.next, open: encodeSeqs(window.open) });
-      // What was admitted is durable already, so it need not wait for the cursor to be.
-      this.courier.pump();
+      // What was admitted is durable already, and need not wait for the cursor to be, unless retries may want the slots.
+      if (!this.troubled) this.courier.pump();
       return active ? this.readDue(tx) : [];
     });
     window.committed();
