@@ -47,6 +47,15 @@ const SETTINGS = [
 const types = new pg.TypeOverrides();
 for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
 
+const statementNames = new Map<string, string>();
+
+/** A connection parses and plans a named statement only once. */
+function named(text: string, values: unknown[]): pg.QueryConfig {
+  const name = statementNames.get(text) ?? `s${statementNames.size}`;
+  statementNames.set(text, name);
+  return { name, text, values };
+}
+
 function insertQuery(into: Insert, values: readonly Param[]): pg.QueryConfig {
   const types = Object.values(into.columns);
   const columns = types.map((type, column) => {
@@ -55,13 +64,13 @@ function insertQuery(into: Insert, values: readonly Param[]): pg.QueryConfig {
     return type === 'text' ? textArray(cells) : bigintArray(cells);
   });
   const arrays = types.map((type, index) => `$${index + 1}::${type}[]`);
-  return { text: insertText(into, `SELECT * FROM unnest(${arrays.join(', ')})`), values: columns };
+  return named(insertText(into, `SELECT * FROM unnest(${arrays.join(', ')})`), columns);
 }
 
 function queryOf(step: Step): pg.QueryConfig {
   if ('into' in step) return insertQuery(step.into, step.values);
   const { text, params } = step.statement.render(dialect);
-  return { text, values: params };
+  return step.statement.keepsPlan ? named(text, params) : { text, values: params };
 }
 
 /** SQLSTATE classes: a broken connection, a lack of disk or memory, a shutdown or timeout, and failed I/O. */
@@ -121,8 +130,15 @@ class PostgresDatabase implements Database {
       throw new Problem('unavailable', `Cannot connect to the database: ${messageOf(cause)}`, { cause });
     });
     // After a failed step PostgreSQL refuses the rest, and takes the COMMIT behind them as a rollback.
-    const execute = (steps: readonly Step[]): Promise<unknown[][]> =>
-      Promise.all(steps.map(queryOf).map(async (query) => (await client.query(query)).rows)).catch(explain);
+    const execute = (steps: readonly Step[]): Promise<unknown[][]> => {
+      const queries = steps.map(queryOf);
+      const { stream } = client.connection;
+      // They leave in one write, which costs about as much as a small statement does.
+      stream.cork();
+      const results = queries.map(async (query) => (await client.query(query)).rows);
+      stream.uncork();
+      return Promise.all(results).catch(explain);
+    };
     try {
       if (!this.prepared.has(client)) await client.query(this.settings).catch(explain);
       this.prepared.add(client);

@@ -33,6 +33,7 @@ export class Sql {
   constructor(
     private readonly strings: readonly string[],
     private readonly parts: readonly Part[] = [],
+    readonly keepsPlan = false,
   ) {}
 
   render(dialect: Dialect, params: unknown[] = []): { text: string; params: unknown[] } {
@@ -49,6 +50,14 @@ export class Sql {
 
 export function sql(strings: TemplateStringsArray, ...parts: Part[]): Sql {
   return new Sql(strings, parts);
+}
+
+/**
+ * A statement of every run or step, which PostgreSQL takes longer to plan than to carry out. The plan is made once, perhaps
+ * while the tables are empty, so the statement must leave it no poor index to choose.
+ */
+export function planned(strings: TemplateStringsArray, ...parts: Part[]): Sql {
+  return new Sql(strings, parts, true);
 }
 
 /** Text that goes into the statement as it is. Never give it outside input. */

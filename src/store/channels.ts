@@ -1,6 +1,6 @@
 import type { Numbering } from '../model/numbering.ts';
 import { one, type Reader, type Transaction } from '../sql/database.ts';
-import { FOR_UPDATE, LOCK_SETUP, sql } from '../sql/sql.ts';
+import { FOR_UPDATE, LOCK_SETUP, planned, sql } from '../sql/sql.ts';
 
 export interface EventCounts {
   applied: number;
@@ -41,7 +41,7 @@ export function registerChannel(tx: Transaction, name: string, logHasEvents: boo
 }
 
 export function readChannel(reader: Reader, name: string): Promise<ChannelRow> {
-  return one<Stored>(reader, sql`${SELECT} WHERE name = ${name}`).then(parsed);
+  return one<Stored>(reader, planned`${SELECT} WHERE name = ${name}`).then(parsed);
 }
 
 export async function findChannel(reader: Reader, name: string): Promise<ChannelRow | undefined> {
@@ -50,7 +50,7 @@ export async function findChannel(reader: Reader, name: string): Promise<Channel
 
 /** Whatever changes a channel's records or holds takes this lock, before any outbox's. */
 export function lockChannel(tx: Transaction, name: string): Promise<ChannelRow> {
-  return one<Stored>(tx, sql`${SELECT} WHERE name = ${name} ${FOR_UPDATE}`).then(parsed);
+  return one<Stored>(tx, planned`${SELECT} WHERE name = ${name} ${FOR_UPDATE}`).then(parsed);
 }
 
 export function advanceCursor(
@@ -60,7 +60,7 @@ export function advanceCursor(
   cursorEvent: string | null,
   counts: EventCounts,
 ): void {
-  tx.run(sql`
+  tx.run(planned`
     UPDATE channels SET cursor = ${cursor}, cursor_event = ${cursorEvent}, applied = applied + ${counts.applied},
       repeats = repeats + ${counts.repeats}, stale = stale + ${counts.stale}
     WHERE id = ${channel}`);

@@ -1,12 +1,13 @@
 import type { Milliseconds } from '../model/duration.ts';
 import type { Reader, Transaction } from '../sql/database.ts';
-import { LOCK_SETUP, sql } from '../sql/sql.ts';
+import { LOCK_SETUP, planned, sql } from '../sql/sql.ts';
 import { listNodes } from './owners.ts';
 
 /** The digest of the config under which the hub decides. Nodes with another only take publishes and answer calls. */
 export async function currentConfig(reader: Reader): Promise<string | undefined> {
-  return (await reader.query<{ digest: string }>(sql`SELECT digest FROM configs ORDER BY generation DESC LIMIT 1`))[0]
-    ?.digest;
+  return (
+    await reader.query<{ digest: string }>(planned`SELECT digest FROM configs ORDER BY generation DESC LIMIT 1`)
+  )[0]?.digest;
 }
 
 export async function checkConfigIsCurrent(reader: Reader, digest: string): Promise<void> {

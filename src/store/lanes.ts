@@ -1,6 +1,6 @@
 import type { SizeLimit } from '../runtime/collections.ts';
 import { one, type Reader, type Transaction } from '../sql/database.ts';
-import { inList, listed, lookUp, type Sql, sql } from '../sql/sql.ts';
+import { inList, listed, lookUp, planned, type Sql, sql } from '../sql/sql.ts';
 import { type Parked, selectParked } from './parked.ts';
 
 // A record's lane is its waiting rows in `parked`, in order of seq. Callers that write hold the outbox's lock.
@@ -15,9 +15,9 @@ const firstBlocker = (outbox: number): Sql => sql`(SELECT min(seq) FROM parked W
 export async function hasTrouble(reader: Reader, outbox: number, seq: number): Promise<boolean> {
   const { found } = await one<{ found: number | null }>(
     reader,
-    sql`SELECT coalesce(
+    planned`SELECT coalesce(
           (SELECT 1 FROM parked WHERE outbox = ${outbox} AND record >= '' AND ended_at IS NULL ORDER BY record LIMIT 1),
-          (SELECT 1 FROM parked WHERE outbox = ${outbox} AND seq >= ${seq} LIMIT 1)) AS found`,
+          (SELECT 1 FROM parked WHERE outbox = ${outbox} AND seq >= ${seq} ORDER BY seq LIMIT 1)) AS found`,
   );
   return found !== null;
 }

@@ -1,6 +1,6 @@
 import { newOutboxTag } from '../model/ids.ts';
 import { one, type Reader, type Transaction } from '../sql/database.ts';
-import { FOR_UPDATE, inList, LOCK_SETUP, sql } from '../sql/sql.ts';
+import { FOR_UPDATE, inList, LOCK_SETUP, planned, sql } from '../sql/sql.ts';
 import { decodeSeqs } from './seq-ranges.ts';
 
 /**
@@ -73,12 +73,12 @@ export function listOutboxes(reader: Reader): Promise<Outbox[]> {
 
 /** Whatever adds to an outbox or changes its messages takes this lock. */
 export function lockOutbox(tx: Transaction, id: number): Promise<Outbox> {
-  return one(tx, sql`${SELECT} WHERE id = ${id} ${FOR_UPDATE}`);
+  return one(tx, planned`${SELECT} WHERE id = ${id} ${FOR_UPDATE}`);
 }
 
 /** Locks in the order of the IDs, so that no two transactions wait for each other. */
 export async function lockOutboxes(tx: Transaction, ids: readonly number[]): Promise<Outbox[]> {
-  return ids.length === 0 ? [] : tx.query(sql`${SELECT} WHERE id ${inList(ids)} ORDER BY id ${FOR_UPDATE}`);
+  return ids.length === 0 ? [] : tx.query(planned`${SELECT} WHERE id ${inList(ids)} ORDER BY id ${FOR_UPDATE}`);
 }
 
 const COLUMNS = {
@@ -105,7 +105,7 @@ export function updateOutbox(tx: Transaction, outbox: Outbox, changes: Partial<P
     .filter((name) => changes[name] !== outbox[name])
     .map((name) => sql`${COLUMNS[name]} = ${changes[name] ?? null}`);
   if (assignments.length === 0) return;
-  tx.run(sql`UPDATE outboxes SET ${assignments.reduce((all, one) => sql`${all}, ${one}`)} WHERE id = ${outbox.id}`);
+  tx.run(planned`UPDATE outboxes SET ${assignments.reduce((all, one) => sql`${all}, ${one}`)} WHERE id = ${outbox.id}`);
 }
 
 export function countDeaths(tx: Transaction, outbox: number, count: number): void {

@@ -1,6 +1,6 @@
 import { type Milliseconds, SECOND } from '../model/duration.ts';
 import type { Reader, Transaction } from '../sql/database.ts';
-import { FOR_SHARE, FOR_UPDATE, NOW, type Sql, sql } from '../sql/sql.ts';
+import { FOR_SHARE, FOR_UPDATE, NOW, planned, type Sql, sql } from '../sql/sql.ts';
 
 /** A node that has not been heard from for this long has lost its jobs. */
 export const NODE_SILENCE = 15 * SECOND;
@@ -69,7 +69,7 @@ export async function checkFence(tx: Transaction, fence: Fence): Promise<void> {
 
 /** Like `checkFence`, and gives how long, counted from the call, no other node can take the resource. */
 export async function checkLease(tx: Transaction, { resource, epoch }: Fence): Promise<Milliseconds> {
-  const [owner] = await tx.query<{ epoch: number; silence: Milliseconds | null }>(sql`
+  const [owner] = await tx.query<{ epoch: number; silence: Milliseconds | null }>(planned`
     SELECT epoch, (SELECT ${NOW} - seen_at FROM nodes WHERE id = owners.node) AS silence
     FROM owners WHERE resource = ${resource} ${FOR_SHARE}`);
   if (owner?.epoch !== epoch) throw new LostOwnership(`${resource} has another owner now`);

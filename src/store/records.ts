@@ -1,6 +1,6 @@
 import type { StoredRecord } from '../model/record.ts';
 import { type Insert, insertEach, type Reader, type Transaction } from '../sql/database.ts';
-import { lookUp, type Sql, sql } from '../sql/sql.ts';
+import { lookUp, planned, type Sql, sql } from '../sql/sql.ts';
 
 export type Records = Map<string, StoredRecord>;
 
@@ -10,8 +10,8 @@ const RECORDS: Insert = {
   onConflict: '(channel, id) DO UPDATE SET body = excluded.body',
 };
 
-async function select(reader: Reader, from: Sql): Promise<Records> {
-  const rows = await reader.query<{ id: string; body: string }>(sql`SELECT id, body FROM ${from}`);
+async function select(reader: Reader, statement: Sql): Promise<Records> {
+  const rows = await reader.query<{ id: string; body: string }>(statement);
   return new Map(rows.map(({ id, body }) => [id, JSON.parse(body)]));
 }
 
@@ -19,13 +19,17 @@ async function select(reader: Reader, from: Sql): Promise<Records> {
 export async function loadRecords(reader: Reader, channel: number, ids: readonly string[]): Promise<Records> {
   if (ids.length === 0) return new Map();
   // The hub's own IDs rise, so most new ones are past the last and need no search.
-  const inRange = sql`wanted <= (SELECT max(id) FROM records WHERE channel = ${channel})`;
-  return select(reader, lookUp('records', ids, sql`${inRange} AND channel = ${channel} AND id = wanted`));
+  const inRange = sql`wanted <= (SELECT id FROM records WHERE channel = ${channel} ORDER BY id DESC LIMIT 1)`;
+  const found = lookUp('records', ids, sql`${inRange} AND channel = ${channel} AND id = wanted`);
+  return select(reader, planned`SELECT id, body FROM ${found}`);
 }
 
 /** The next records in the order of their IDs, starting after `after`, which is empty for the first. */
 export function recordsAfter(reader: Reader, channel: number, after: string, limit: number): Promise<Records> {
-  return select(reader, sql`records WHERE channel = ${channel} AND id > ${after} ORDER BY id LIMIT ${limit}`);
+  return select(
+    reader,
+    sql`SELECT id, body FROM records WHERE channel = ${channel} AND id > ${after} ORDER BY id LIMIT ${limit}`,
+  );
 }
 
 export function saveRecords(tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>): void {

@@ -1,5 +1,5 @@
 import { one, type Reader, type Transaction } from '../sql/database.ts';
-import { CLUSTERED, type Sql, sql } from '../sql/sql.ts';
+import { CLUSTERED, planned, type Sql, sql } from '../sql/sql.ts';
 
 // `/data/ChangeEvents` keeps no events of its own. It numbers those of every object, by a row for each run.
 // Only a restore leaves a gap.
@@ -23,8 +23,8 @@ const ROWS_A_TRIM = 10_000;
 
 /** The head stays locked until the commit, so IDs appear in order. Call this last, to keep that short. */
 export function addToSharedChannel(tx: Transaction, channel: number, first: number, last: number): void {
-  tx.run(sql`UPDATE shared_head SET last_id = last_id + ${last - first + 1}`);
-  tx.run(sql`
+  tx.run(planned`UPDATE shared_head SET last_id = last_id + ${last - first + 1}`);
+  tx.run(planned`
     INSERT INTO shared_runs (last_id, channel, first_replay, last_replay)
     VALUES ((SELECT last_id FROM shared_head), ${channel}, ${first}, ${last})`);
 }
