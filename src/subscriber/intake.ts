@@ -11,10 +11,10 @@ const RUN = { events: 2000, bytes: 2 * 1024 * 1024 };
 const RUNS_AHEAD = 2;
 const LONGEST_PACING: Milliseconds = 200;
 /**
- * After a short run that was no lone request, the next one gathers for a moment. Under a crowd of small publishers, a
+ * After a run that was no lone request, a short next one gathers for a moment. Under a crowd of small publishers, a
  * transaction for every few events would cost more than the events.
  */
-const GATHER = { from: 16, below: 250, time: 15 };
+const GATHER = { from: 16, below: 250, time: 40 };
 /** Other nodes signal their appends. This catches a signal that was lost. */
 const POLL = 15 * SECOND;
 
@@ -59,7 +59,7 @@ export class Intake implements LocalSubscriber {
     const run = this.fromMemory();
     const entries = run.length > 0 ? run : await this.fromLog();
     this.position = entries.at(-1)?.replayId ?? this.position;
-    this.crowded = entries.length >= GATHER.from && entries.length < GATHER.below;
+    this.crowded = entries.length >= GATHER.from;
     this.foundNothing = entries.length === 0;
     return entries;
   }
