@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { one, type Reader } from '../../src/sql/database.ts';
+import { migrate } from '../../src/sql/migrate.ts';
+import { sql } from '../../src/sql/sql.ts';
+import { hasTrouble } from '../../src/store/lanes.ts';
+import { loadRecords } from '../../src/store/records.ts';
+import { STORE_MIGRATIONS } from '../../src/store/schema.ts';
+import { newSite } from '../support/configs.ts';
+import { openStoreOf } from '../support/stores.ts';
+
+const ROWS = 20_000;
+
+const ask = (reader: Reader) => Promise.all([hasTrouble(reader, 1, ROWS + 1), loadRecords(reader, 1, ['7', 'new'])]);
+
+async function rowsRead(reader: Reader) {
+  const statement = sql`
+    SELECT sum(pg_stat_get_xact_tuples_returned(oid)) AS rows FROM pg_class WHERE relname ~ '^(parked|records)'`;
+  return (await one<{ rows: number }>(reader, statement)).rows;
+}
+
+test.each([0, 1, 50])('a plan that was made on tables of %i rows reads little once they have grown', async (rows) => {
+  const db = openStoreOf(await newSite());
+  await migrate(db, STORE_MIGRATIONS, 'store');
+  // One transaction keeps one connection, and keeps autovacuum from mending the plans.
+  await db.transaction(async (tx) => {
+    const fill = (first: number, last: number) => {
+      const numbers = sql`generate_series(${first}::int, ${last}::int) n`;
+      tx.run(sql`INSERT INTO records SELECT 1, n, '{}' FROM ${numbers}`);
+      tx.run(sql`
+        INSERT INTO parked (outbox, seq, record, state, attempts, failures, refused, ended_at, bytes, body)
+        SELECT 1, n, n, 'delivered', 1, 0, 0, n, 2, '{}' FROM ${numbers}`);
+    };
+    fill(1, rows);
+    tx.run(sql`ANALYZE records, parked`);
+    tx.run(sql`SET LOCAL plan_cache_mode = force_generic_plan`);
+    await ask(tx);
+    fill(rows + 1, ROWS);
+
+    const before = await rowsRead(tx);
+    const [troubled, records] = await ask(tx);
+    expect([troubled, [...records.keys()]]).toEqual([false, ['7']]);
+    expect((await rowsRead(tx)) - before).toBeLessThan(10);
+    const kept = sql`SELECT generic_plans AS uses FROM pg_prepared_statements WHERE statement ~ 'FROM (parked|records)'`;
+    expect(await tx.query(kept)).toEqual([{ uses: 2 }, { uses: 2 }]);
+  });
+});
