@@ -1,9 +1,13 @@
 import { isSafeNumber, LosslessNumber, parse } from 'lossless-json';
 
-// Any number that a double could round: one with 16 digits, or an exponent of three. A match inside a string only costs
-// time. The first is spelt out, which lets the engine skip through the text several characters at a step.
-const MANY_DIGITS = new RegExp('[\\d.]'.repeat(16));
+// A number that a double could round has 16 digits, or an exponent of three. A match inside a string only costs time.
+// The digits are spelt out, which lets the engine skip through the text several characters at a step.
+const LONG_NUMBERS = new RegExp(String.raw`${'[\\d.]'.repeat(16)}(?<=(?:^|[:,[])\s*-?.{16})[\d.eE+-]*`, 'g');
 const LARGE_EXPONENT = /[eE][+-]?\d{3,}\s*[,\]}]/;
+
+function mayBeRounded(text: string): boolean {
+  return LARGE_EXPONENT.test(text) || (text.match(LONG_NUMBERS) ?? []).some((number) => !isSafeNumber(number));
+}
 
 function parseNumber(text: string): number | LosslessNumber {
   return isSafeNumber(text) ? Number(text) : new LosslessNumber(text);
@@ -13,9 +17,7 @@ function parseNumber(text: string): number | LosslessNumber {
 export function parseJson(text: string): unknown {
   // This also makes the language's own parser the judge of what is JSON, whichever gives the result.
   const parsed: unknown = JSON.parse(text);
-  return MANY_DIGITS.test(text) || LARGE_EXPONENT.test(text)
-    ? parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
-    : parsed;
+  return mayBeRounded(text) ? parse(text, null, { parseNumber, onDuplicateKey: ({ newValue }) => newValue }) : parsed;
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them

@@ -23,6 +23,23 @@ test('a number keeps every digit from JSON to XML and back to JSON', () => {
   );
 });
 
+test('a long number keeps its digits wherever it stands, among long texts and numbers that need no care', () => {
+  const spaces = fc.stringMatching(/^[ \t\r\n]{0,3}$/);
+  const harmless = '"4000123412341234567", 0.30000000000000004';
+  const places = [
+    (text) => parseJson(text),
+    (text) => parseJson(`[${text},${harmless}]`)[0],
+    (text) => parseJson(`[${harmless},${text}]`)[2],
+    (text) => parseJson(`{"a":[${harmless}],"b":${text}}`).b,
+  ];
+  fc.assert(
+    fc.property(numerals, spaces, fc.constantFrom(...places), (numeral, space, valueAt) => {
+      expect(new Decimal(String(valueAt(space + numeral + space))).equals(numeral)).toBe(true);
+    }),
+    { seed, numRuns: 3000 },
+  );
+});
+
 test('any input gets a canonical value or a named fault', () => {
   const times = fc.stringMatching(/^\d{4}-[01]\d-[0-3]\d(T[0-2]\d:[0-6]\d(:\d\d(\.\d{1,10})?)?(Z|[+-]\d\d:?\d\d)?)?$/);
   fc.assert(
