@@ -1,4 +1,6 @@
 import { CHANGES, type Event } from '../../model/event.ts';
+import { MAX_ID_LENGTH } from '../../model/field-types.ts';
+import { findNonXmlCharacter } from '../../model/xml-text.ts';
 import type { LogEntry } from '../event-log.ts';
 import type { StoredRecord } from './record-batch.ts';
 
@@ -9,12 +11,17 @@ function isFields(fields: unknown): boolean {
   return Object.values(fields).every((value) => value === null || typeof value !== 'object');
 }
 
+/** The store would refuse any other, or give it back changed. */
+function isId(id: unknown): boolean {
+  return typeof id === 'string' && id.length <= MAX_ID_LENGTH && findNonXmlCharacter(id) < 0;
+}
+
 /** Checks what later stages rely on without looking. */
 function isEvent(value: Partial<Event> | null): value is Event {
   return (
     value?.v === 1 &&
-    typeof value.eventId === 'string' &&
-    typeof value.id === 'string' &&
+    isId(value.eventId) &&
+    isId(value.id) &&
     CHANGES.some((change) => change === value.change) &&
     isFields(value.fields) &&
     (value.previous === undefined || isFields(value.previous)) &&

@@ -160,6 +160,7 @@ test('what another program wrote is reported at its offset, and reading goes on'
     'null',
     '{"v":1}',
     JSON.stringify({ ...logEvent('nested'), fields: { Name: { first: 'a' } } }),
+    ...['a\0', '\ud800', 'a'.repeat(5000)].map((id) => JSON.stringify({ ...logEvent('unfit'), id })),
     JSON.stringify({ ...logEvent('newer'), v: 2 }),
   ];
   await orders.append([logEvent('before')]);
@@ -174,12 +175,12 @@ test('what another program wrote is reported at its offset, and reading goes on'
   const foreign = expect.stringContaining("is not one of the hub's events");
   const compressed = expect.stringContaining('is compressed');
   const entries = await readAll(orders, { ...NO_LIMIT, events: 3 });
-  expect(entries.map((entry) => entry.offset)).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+  expect(entries.map((entry) => entry.offset)).toEqual([...Array(14).keys()]);
   expect(entries.map((entry) => entry.unreadable ?? entry.event.eventId)).toEqual([
     'before',
     `The record is not one of the hub's events. It starts with "not\\u0000JSON".`,
     expect.stringContaining('is null'),
-    ...[foreign, foreign, foreign, foreign],
+    ...Array(7).fill(foreign),
     expect.stringContaining('in format 2, from a newer release'),
     ...[compressed, compressed],
     'after',
