@@ -4,11 +4,8 @@ import { lookUp, planned, type Sql, sql } from '../sql/sql.ts';
 
 export type Records = Map<string, StoredRecord>;
 
-const RECORDS: Insert = {
-  table: 'records',
-  columns: { channel: 'bigint', id: 'text', body: 'text' },
-  onConflict: '(channel, id) DO UPDATE SET body = excluded.body',
-};
+const NEW_RECORDS: Insert = { table: 'records', columns: { channel: 'bigint', id: 'text', body: 'text' } };
+const RECORDS: Insert = { ...NEW_RECORDS, onConflict: '(channel, id) DO UPDATE SET body = excluded.body' };
 
 async function select(reader: Reader, statement: Sql): Promise<Records> {
   const rows = await reader.query<{ id: string; body: string }>(statement);
@@ -32,6 +29,12 @@ export function recordsAfter(reader: Reader, channel: number, after: string, lim
   );
 }
 
-export function saveRecords(tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>): void {
-  insertEach(tx, RECORDS, records, ([id, record]) => [channel, id, JSON.stringify(record)]);
+function writerTo(into: Insert): (tx: Transaction, channel: number, records: Iterable<[string, StoredRecord]>) => void {
+  return (tx, channel, records) =>
+    insertEach(tx, into, records, ([id, record]) => [channel, id, JSON.stringify(record)]);
 }
+
+export const saveRecords = writerTo(RECORDS);
+
+/** For records that were not found under the channel's lock. It spares PostgreSQL a second search for each. */
+export const addRecords = writerTo(NEW_RECORDS);

@@ -8,7 +8,7 @@ import { advanceCursor, type ChannelRow } from '../store/channels.ts';
 import type { DeferredIndexes } from '../store/deferred-index.ts';
 import { saveNotes } from '../store/event-notes.ts';
 import { lockOutboxes } from '../store/outboxes.ts';
-import { loadRecords, type Records, saveRecords } from '../store/records.ts';
+import { addRecords, loadRecords, type Records, saveRecords } from '../store/records.ts';
 import { saveSightings, sightingsOf, takeSightings } from '../store/seen-events.ts';
 import { removeSetAside } from '../store/set-aside.ts';
 import { addToSharedChannel } from '../store/shared-channel.ts';
@@ -32,6 +32,7 @@ function orderValue({ orderBy }: Channel, event: Event): string | undefined {
 export class Run {
   private readonly ledgers: KeyLedger[];
   private readonly writers = new Map<string, OutboxWriter>();
+  private readonly created: Records = new Map();
   private readonly touched: Records = new Map();
   /** The records on which a hold may have lifted. */
   private readonly suspects: Records = new Map();
@@ -57,6 +58,7 @@ export class Run {
     for (const ledger of this.ledgers) await this.passOnKeys(ledger, known.records);
     await this.liftHolds();
 
+    addRecords(tx, setup.id, this.created);
     saveRecords(tx, setup.id, this.touched);
     // The store takes longer over records than over pages, so it starts on them first.
     for (const writer of this.writers.values()) writer.flush();
@@ -103,7 +105,8 @@ export class Run {
     const { id, time } = event;
     const { change, after } = transition;
     if (record) {
-      this.touched.set(id, record);
+      if (!stored) this.created.set(id, record);
+      else this.touch(id, record);
       if (record.duplicateOn || stored?.incomplete) this.suspects.set(id, record);
       for (const ledger of this.ledgers) ledger.move(id, record, stored, after, replayId);
     }
@@ -126,9 +129,13 @@ export class Run {
     for (const id of heirs) {
       const record = loaded.get(id) as StoredRecord;
       ledger.acquit(record);
-      this.touched.set(id, record);
+      this.touch(id, record);
       this.suspects.set(id, record);
     }
+  }
+
+  private touch(id: string, record: StoredRecord): void {
+    if (!this.created.has(id)) this.touched.set(id, record);
   }
 
   private async liftHolds(): Promise<void> {

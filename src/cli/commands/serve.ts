@@ -31,7 +31,7 @@ export function serve(program: Command): void {
         createLogger(options.logLevel),
         import('../../hub.ts'),
       ]);
-      tuneHeap();
+      tuneHeap({ roomy: config.database !== undefined });
       const hub = await startHub(config, { logger });
       process.on('SIGHUP', () => {
         hub.reload().catch((error) => logger.error(`The config was not reloaded. ${messageOf(error)}`));
