@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import type { InputOf, OperationName, OutputOf } from '../../src/operations/table.ts';
 import { nameOf } from '../load.ts';
 import { SECRET } from '../publisher.ts';
+import { browser } from './browser.ts';
 import { DESTINATION, type Stage } from './stage.ts';
 
 const CLIENT = fileURLToPath(new URL('client.js', import.meta.url));
@@ -184,6 +185,7 @@ export const JOBS: Record<string, (stage: Stage) => Promise<void>> = {
   publish,
   die,
   screens,
+  browser,
   export: exportDead,
   backup: backUp,
   restore,

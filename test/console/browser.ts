@@ -1,18 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
-import { chromium, type Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
+import { launchChromium } from '../services/chromium.ts';
 import { SECRETS } from '../support/configs.ts';
-
-function findChromium() {
-  const found = String(process.env.PATH)
-    .split(delimiter)
-    .map((folder) => join(folder, 'chromium'))
-    .find(existsSync);
-  if (!found) throw new Error('This test needs chromium on the PATH.');
-  return found;
-}
 
 export async function signIn(page: Page, secret: string) {
   await page.getByLabel('Secret').fill(secret);
@@ -21,14 +12,7 @@ export async function signIn(page: Page, secret: string) {
 
 /** A page on the hub. The test fails if a script throws, the content policy is broken, or a request leaves the hub. */
 export async function openPage(hub: { url: string }, path = '/') {
-  const browser = await chromium.launch({
-    executablePath: findChromium(),
-    args: [
-      '--disable-background-networking',
-      '--no-proxy-server',
-      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-    ],
-  });
+  const browser = await launchChromium();
   const context = await browser.newContext({
     baseURL: hub.url,
     viewport: { width: 1320, height: 860 },
