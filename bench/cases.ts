@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BATCH_SIZE, CONCURRENCY, type HubConfig } from './contenders.ts';
 import type { Driver, Load, Throughput } from './driver.ts';
-import { hotOrders, orderWithIds } from './load.ts';
+import { HOT_RECORDS, hotOrders, orderWithIds } from './load.ts';
 import { median, quantile } from './statistics.ts';
 
 /** By column heading. The first is the one that is compared. */
@@ -61,7 +61,12 @@ export const CASES: readonly Case[] = [
     target: '0.6x usual',
     hubOnly: true,
     baseline: 'usual',
-    measure: (driver) => warmFlood(driver, { events: 300_000, make: hotOrders(driver.target.scale) }),
+    async measure(driver) {
+      const make = hotOrders(driver.target.scale);
+      // An update that overtook its record's creation on another connection would be held, and then superseded.
+      await driver.flood({ events: HOT_RECORDS, connections: 1, make });
+      return warmFlood(driver, { events: 300_000, make });
+    },
   },
   {
     name: 'fan-out',

@@ -5,7 +5,7 @@ export const MARK = '~#';
 export const DIGITS = 8;
 
 const EVENT_BYTES = 200;
-const HOT_RECORDS = 20_000;
+export const HOT_RECORDS = 20_000;
 
 /** Makes the event with this number. A trial numbers its events from 0. */
 export type EventMaker = (number: number) => object;
