@@ -6,7 +6,7 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function tuneHeap({ roomy = false } = {}): void {
   // Garbage would grow to four times what is live, which alone takes the process past 300 MB.
-  setFlagsFromString(`--heap-growing-percent=${roomy ? 120 : 60}`);
+  setFlagsFromString(`--heap-growing-percent=${roomy ? 100 : 60}`);
   // A run's objects would be made in the old generation, where they keep their events alive long after the run.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // SQLite's threads have a megabyte each to give back, which is not worth waking an idle process for.
