@@ -38,6 +38,8 @@ const SETTINGS = [
   'SET jit = off',
   // Statistics lag behind tables that grow this fast, and every query has an index meant for it.
   'SET enable_seqscan = off',
+  // A bitmap scan reads all that matches, where a scan in the index's order stops at the LIMIT.
+  'SET enable_bitmapscan = off',
   // The default, pglz, takes longer over a page of messages than all the rest of its transaction.
   `SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`,
   // Every other level waits for the local disk, and may wait for standbys as the operator chose.

@@ -95,11 +95,15 @@ export interface DueQuery {
   readonly busy: readonly string[];
 }
 
-/** Order rests on this condition alone: only the first of a lane is ever sent. */
+/**
+ * Order rests on this condition alone: only the first of a lane is ever sent. Outside a CASE, PostgreSQL expects no row
+ * to meet it, and so tests and sorts them all, where it could stop at the first few in the index.
+ */
 const sendable = ({ outbox, next, busy }: DueQuery): Sql => sql`
-  outbox = ${outbox} AND due IS NOT NULL AND seq + 0 < ${next} AND NOT (record ${inList(busy)})
-  AND seq = (SELECT min(seq) FROM parked lane
-             WHERE lane.outbox = ${outbox} AND lane.record = parked.record AND lane.ended_at IS NULL)`;
+  outbox = ${outbox} AND due IS NOT NULL AND CASE WHEN seq < ${next} AND NOT (record ${inList(busy)})
+    AND seq = (SELECT min(seq) FROM parked lane
+               WHERE lane.outbox = ${outbox} AND lane.record = parked.record AND lane.ended_at IS NULL)
+  THEN 1 END IS NOT NULL`;
 
 export function dueMessages(reader: Reader, query: DueQuery, now: number, limit: SizeLimit): Promise<Parked[]> {
   return selectParked(

@@ -93,8 +93,12 @@ export async function parkedStates(
   outbox: number,
   seqs: readonly number[],
 ): Promise<Map<number, ParkedState>> {
+  const [first = 0] = seqs;
+  // A dispatcher's run has no gaps, and then takes one search in place of thousands.
+  const isRange = seqs.every((seq, index) => seq === first + index);
+  const wanted = isRange ? sql`BETWEEN ${first} AND ${first + seqs.length - 1}` : inList(seqs);
   const rows = await reader.query<ParkedState & { seq: number }>(
-    sql`SELECT seq, state, code FROM parked WHERE outbox = ${outbox} AND seq ${inList(seqs)}`,
+    sql`SELECT seq, state, code FROM parked WHERE outbox = ${outbox} AND seq ${wanted}`,
   );
   return new Map(rows.map((row) => [row.seq, row]));
 }

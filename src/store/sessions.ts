@@ -40,7 +40,8 @@ export function extendSession(tx: Transaction, digest: string, expiresAt: number
 }
 
 export function removeSession(tx: Transaction, digest: string): void {
-  tx.run(sql`DELETE FROM sessions WHERE digest = ${digest} OR parent = ${digest}`);
+  tx.run(sql`DELETE FROM sessions WHERE digest = ${digest}`);
+  tx.run(sql`DELETE FROM sessions WHERE parent = ${digest}`);
 }
 
 export function trimSessions(tx: Transaction, now: number): void {

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { one, type Reader } from '../../src/sql/database.ts';
 import { migrate } from '../../src/sql/migrate.ts';
 import { sql } from '../../src/sql/sql.ts';
-import { hasTrouble } from '../../src/store/lanes.ts';
+import { dueMessages, hasTrouble, nextDue } from '../../src/store/lanes.ts';
+import { expireParked, startDeadlines } from '../../src/store/outages.ts';
 import { loadRecords } from '../../src/store/records.ts';
 import { STORE_MIGRATIONS } from '../../src/store/schema.ts';
 import { newSite } from '../support/configs.ts';
@@ -44,3 +45,39 @@ test.each([0, 1, 50])('a plan that was made on tables of %i rows reads little on
     expect(await tx.query(kept)).toEqual([{ uses: 2 }, { uses: 2 }]);
   });
 });
+
+const MANY = 100_000;
+
+test.each(['never', 'empty', 'dead', 'due'])(
+  'a step reads no more of the due messages than it takes, with statistics from: %s',
+  async (analysed) => {
+    const db = openStoreOf(await newSite());
+    await migrate(db, STORE_MIGRATIONS, 'store');
+    await db.transaction(async (tx) => {
+      const reach = (stage: string) => stage === analysed && tx.run(sql`ANALYZE parked`);
+      reach('empty');
+      tx.run(sql`
+        INSERT INTO parked (outbox, seq, record, state, attempts, failures, refused, bytes, body)
+        SELECT 1, n, n, 'dead', 1, 1, 0, 2, '{}' FROM generate_series(1, ${MANY}::int) n`);
+      reach('dead');
+      tx.run(sql`UPDATE parked SET state = 'pending', due = seq, first_failed = CASE WHEN seq % 2 = 0 THEN seq END`);
+      reach('due');
+
+      const query = { outbox: 1, next: MANY + 1, busy: ['2'] };
+      const reads = {};
+      const steps = {
+        due: async () => expect(await dueMessages(tx, query, MANY, { count: 800, bytes: 1e6 })).toHaveLength(800),
+        next: async () => expect(await nextDue(tx, query, 1)).toBe(3),
+        start: async () => expect((await startDeadlines(tx, 1, MANY)).length).toBeGreaterThan(0),
+        expire: async () =>
+          expect((await expireParked(tx, 1, MANY, { code: 'a', reason: 'b' })).length).toBeGreaterThan(0),
+      };
+      for (const [name, step] of Object.entries(steps)) {
+        const before = await rowsRead(tx);
+        await step();
+        reads[name] = (await rowsRead(tx)) - before;
+      }
+      expect(Object.entries(reads).filter(([, rows]) => rows > MANY / 10)).toEqual([]);
+    });
+  },
+);
