@@ -143,7 +143,7 @@ async function restore(stage: Stage): Promise<void> {
   await stage.startHub({}, 'restored');
   await stage.until('dead', stage.setting.rows);
   await stage.close();
-  rmSync(join(stage.setting.folder, 'restored'), { recursive: true });
+  rmSync(join(stage.setting.folder, 'restored'), { recursive: true, force: true });
 }
 
 async function requeue(stage: Stage): Promise<void> {

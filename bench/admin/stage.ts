@@ -19,6 +19,8 @@ interface Setting {
   readonly shape: Shape;
   readonly rows: number;
   readonly profiles?: string;
+  /** The hub's `kafka` and `database` settings, which stand in for a data folder. */
+  serversFor(dataDir: string): Promise<object>;
 }
 
 type Report = (title: string, figures: number[]) => void;
@@ -60,8 +62,9 @@ export class Stage {
   /** Writes the config, and gives the command that runs a hub on it. */
   async configure(destination: object, dataDir: string, more: object = {}): Promise<[string, ...string[]]> {
     const { folder, shape, profiles } = this.setting;
+    const servers = await this.setting.serversFor(dataDir);
     const configure = (config: HubConfig): void => {
-      Object.assign(config, { dataDir, ...more });
+      Object.assign(config, { dataDir, ...servers, ...more });
       Object.assign(config.objects.Opportunity?.fields ?? {}, shape.fields);
       Object.assign(config.destinations[DESTINATION] ?? {}, destination);
     };
