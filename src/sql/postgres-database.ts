@@ -9,15 +9,14 @@ import { PostgresRelay } from './postgres-relay.ts';
 import { runSession, type Step } from './session.ts';
 import { type Dialect, type List, type Param, raw, type Sql, sql } from './sql.ts';
 
-const array = (values: List): Sql =>
-  // An empty list takes its type from where it is used.
-  values.length === 0 ? sql`'{}'` : sql`${values}::${raw(typeof values[0] === 'number' ? 'bigint' : 'text')}[]`;
+const array = (values: List): Sql => sql`${values}::${raw(typeof values[0] === 'number' ? 'bigint' : 'text')}[]`;
 
 const dialect: Dialect = {
   placeholder: (position) => `$${position}`,
   list: (values) => (typeof values[0] === 'number' ? bigintArray(values) : textArray(values)),
-  inList: (values) => sql`= ANY(${array(values)})`,
-  listed: (values) => sql`unnest(${values.length === 0 ? sql`'{}'::text[]` : array(values)}) list(wanted)`,
+  // The subquery hides the list's length. Shown a long list and a table that has just grown, the planner scans the table.
+  inList: (values) => (values.length === 0 ? sql`= ANY('{}')` : sql`= ANY(ARRAY(SELECT unnest(${array(values)})))`),
+  listed: (values) => sql`unnest(${array(values)}) list(wanted)`,
   // OFFSET 0 keeps this an index probe for each value. As a plain join it got slower with every run on a growing table.
   lookUp: (table, values, condition) =>
     sql`${dialect.listed(values)} CROSS JOIN LATERAL (SELECT * FROM ${table} WHERE ${condition} OFFSET 0) ${table}`,

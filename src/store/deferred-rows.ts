@@ -1,5 +1,5 @@
 import { type Insert, insertFrom, type Reader, type Transaction } from '../sql/database.ts';
-import { elementsOf, inList, NAME, type Param, raw, type Sql, sql } from '../sql/sql.ts';
+import { elementsOf, inList, listed, NAME, type Param, raw, type Sql, sql } from '../sql/sql.ts';
 
 // A run's rows land all over an index of hashes, so each would have a page written for it alone, which was two fifths of
 // the hub's work. Instead they are appended here, grouped into slices by hash, and move into the index a slice at a time,
@@ -53,7 +53,7 @@ export async function deferredRows(reader: Reader, part: IndexPart, hashes: read
   const found = await reader.query<Record<string, Param>>(sql`
     SELECT ${cellsOf(part)} FROM deferred_rows, ${elementsOf(sql`body`)} element
     WHERE ${inSlices(part, [...new Set(hashes.map(sliceOf))])} ${mentions}
-      AND CAST(element.value ->> 0 AS BIGINT) ${inList(hashes)}`);
+      AND CAST(element.value ->> 0 AS BIGINT) IN (SELECT wanted FROM ${listed(hashes)})`);
   return found.map((row) => Object.values(row) as unknown as IndexRow);
 }
 
