@@ -2,7 +2,6 @@ import type { Message } from '../model/message.ts';
 import { type SizeLimit, unique } from '../runtime/collections.ts';
 import type { HandOff } from '../runtime/hand-off.ts';
 import type { Transaction } from '../sql/database.ts';
-import { sql } from '../sql/sql.ts';
 import { type LaneStart, laneStarts, promote, restack } from '../store/lanes.ts';
 import { pagesFrom } from '../store/message-pages.ts';
 import type { Outbox } from '../store/outboxes.ts';
@@ -21,8 +20,6 @@ export async function readRun(
   limit: SizeLimit,
   handOff: HandOff<Message>,
 ): Promise<Message[]> {
-  // PostgreSQL hands on the outbox's lock before it answers the writer's COMMIT, at which the writer leaves its pages.
-  if (!handOff.has(outbox.name, next)) await tx.query(sql`SELECT 1`);
   const messages: Message[] = [];
   for (let bytes = 0; messages.length < limit.count && bytes < limit.bytes; ) {
     const page = next + messages.length <= outbox.lastSeq && handOff.take(outbox.name, next + messages.length);

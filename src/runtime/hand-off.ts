@@ -30,10 +30,6 @@ export class HandOff<T> {
     }
   }
 
-  has(stream: string, first: number): boolean {
-    return this.runs.has(`${first} ${stream}`);
-  }
-
   /** Removes and gives the run that starts exactly at `first`. */
   take(stream: string, first: number): { readonly items: readonly T[]; readonly bytes: number } | undefined {
     const key = `${first} ${stream}`;
